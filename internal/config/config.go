@@ -1,0 +1,126 @@
+// Package config reads and checks queue files. A Config that Parse returns can
+// always be applied: inheritance is resolved, quantities are numbers and
+// patterns are compiled. It is never changed afterwards, so it may be shared.
+package config
+
+import (
+	"regexp"
+	"time"
+)
+
+// Config is a checked queue file.
+type Config struct {
+	Checksum   string
+	Partitions []*Partition
+}
+
+// Quantities maps resource names to amounts: vcore in thousandths, memory in bytes.
+type Quantities map[string]int64
+
+// Partition is a set of nodes with its own queue tree.
+type Partition struct {
+	Name            string
+	Root            *Queue // carries the partition's limits
+	Rules           []*Rule
+	Preemption      bool
+	QuotaPreemption bool
+	BinPacking      bool
+	// NodeWeights is never empty: the default weighs vcore and memory alike.
+	NodeWeights  map[string]float64
+	Resolver     string // "os", "ldap" or ""
+	Reservations []Reservation
+}
+
+// Queue is a configured queue, with all that it inherits filled in.
+type Queue struct {
+	Name   string // one level, in lower case
+	Parent bool
+	Settings
+	SubmitACL, AdminACL ACL
+	// Template is the parent's own or nearest inherited one; nil if there is none.
+	Template *Settings
+	Limits   []Limit
+	Children []*Queue
+}
+
+// Settings are what a queue has in common with a child template.
+type Settings struct {
+	// Guaranteed and Max are nil when unset or all zero; other zeros are kept.
+	Guaranteed, Max Quantities
+	MaxApps         uint64 // 0 is unlimited
+	Properties      map[string]string
+	Policy          Policy // Properties, parsed
+}
+
+// Order names a way to sort applications or queues.
+type Order string
+
+// FIFO applies to applications only.
+const (
+	FIFO   Order = "fifo"
+	Fair   Order = "fair"
+	DRF    Order = "drf"
+	Random Order = "random"
+)
+
+// Policy holds a queue's properties as values, with defaults filled in.
+type Policy struct {
+	AppOrder, QueueOrder Order
+	SortByPriority       bool // application.sort.priority
+	PriorityFence        bool
+	PriorityOffset       int32
+	Weight               float64
+	DRFExclude           []string
+	Withhold             bool // guarantee.policy
+
+	PreemptionFence, PreemptionDisabled bool
+	PreemptionDelay                     time.Duration
+	QuotaPreemptionDelay                time.Duration // 0 is off
+	MinRuntime                          time.Duration
+
+	BackoffAsks  uint64 // 0 is off
+	BackoffDelay time.Duration
+}
+
+// ACL lists who may submit. The zero value admits nobody.
+type ACL struct {
+	Everyone      bool
+	Users, Groups []string
+}
+
+// Wildcard stands, in a limit, for every user or group that is not named.
+const Wildcard = "*"
+
+// Limit caps each of its users and groups within a queue's subtree.
+type Limit struct {
+	Users, Groups []string
+	MaxResources  Quantities // nil is unlimited
+	MaxApps       uint64     // 0 is unlimited
+}
+
+// Rule is a placement rule.
+type Rule struct {
+	Name   string // provided, user, tag or fixed
+	Value  string
+	Create bool
+	Parent *Rule
+	Filter Filter
+}
+
+// Filter chooses the users whom a rule applies to.
+type Filter struct {
+	Deny                      bool
+	Users, Groups             []string
+	UserPattern, GroupPattern *regexp.Regexp
+}
+
+// Reservation sets an amount on one node aside for a queue and its descendants.
+type Reservation struct {
+	ID        string
+	Node      string
+	Queue     string // full path, in lower case
+	Resources Quantities
+	Labels    map[string]string
+	// Refines is the ID of the reservation that this one is carved from, or empty.
+	Refines string
+}

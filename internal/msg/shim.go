@@ -1,0 +1,54 @@
+package msg
+
+import "github.com/allot-scheduler/allot/internal/resource"
+
+// Shim receives the scheduler's effects, in order, and answers its questions.
+// It must not call back into the scheduler.
+type Shim interface {
+	NodeAccepted(id string)
+	NodeRejected(id, reason string)
+
+	AppAccepted(id string)
+	AppRejected(id, reason string)
+	AppUpdated(id string, state AppState, message string)
+
+	// Allocated binds ask to node. size differs from ask.Size after a resize.
+	Allocated(ask *Ask, size resource.Vector, node string)
+	// Released reports an allocation that has ended (Stopped) or has to end.
+	Released(ask *Ask, why Termination, message string)
+	AskRejected(app, key, reason string)
+
+	// Predicate returns nil if the ask may run on the node. With allocate false
+	// it disregards how full the node is.
+	Predicate(key, node string, allocate bool) error
+	// PreemptionPredicate returns the least index, from start on, such that the
+	// ask may run on the node once victims[:index+1] are gone.
+	PreemptionPredicate(key, node string, victims []string, start int) (index int, ok bool)
+
+	// NeedsNodes names, once, an ask that more nodes would help.
+	NeedsNodes(app, key string)
+}
+
+// AppState is a stage in an application's life.
+type AppState uint8
+
+// The states, as the scheduler interface names them.
+const (
+	New AppState = iota
+	Accepted
+	Running
+	Completing
+	Completed
+	Failing
+	Failed
+	Resuming
+	Rejected
+	Expired
+	AppStates // the number of states
+)
+
+var appStateNames = [AppStates]string{
+	"New", "Accepted", "Running", "Completing", "Completed", "Failing", "Failed", "Resuming", "Rejected", "Expired",
+}
+
+func (s AppState) String() string { return appStateNames[s] }

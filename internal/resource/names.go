@@ -1,0 +1,131 @@
+package resource
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// ID stands for a resource name within one Names table.
+type ID int32
+
+// Nearly every ask uses these three, so every table numbers them alike and
+// vectors find them without a search.
+const (
+	VCore ID = iota // thousandths of a core
+	Memory
+	Pods
+	wellKnown
+)
+
+// MaxNames is the most resource names that one table holds.
+const MaxNames = 4096
+
+// ErrTooManyNames refuses a name that would not fit the table.
+var ErrTooManyNames = fmt.Errorf("more than %d resource names are in use", MaxNames)
+
+// Names interns resource names. It sits at the edge, between callers and the
+// loop, and so is safe for concurrent use; looking up a known name takes no lock.
+type Names struct {
+	growing sync.Mutex
+	table   atomic.Pointer[nameTable]
+}
+
+type nameTable struct {
+	ids   map[string]ID
+	names []string
+}
+
+// NewNames returns a table that holds vcore, memory and pods.
+func NewNames() *Names {
+	n := &Names{}
+	n.table.Store(&nameTable{
+		ids:   map[string]ID{"vcore": VCore, "memory": Memory, "pods": Pods},
+		names: []string{"vcore", "memory", "pods"},
+	})
+	return n
+}
+
+// Lookup returns the ID of a name that is already interned.
+func (n *Names) Lookup(name string) (ID, bool) {
+	id, ok := n.table.Load().ids[name]
+	return id, ok
+}
+
+// Intern returns the ID of name, adding it if need be.
+func (n *Names) Intern(name string) (ID, error) {
+	if id, ok := n.Lookup(name); ok {
+		return id, nil
+	}
+	if err := n.InternAll([]string{name}); err != nil {
+		return 0, err
+	}
+	return n.table.Load().ids[name], nil
+}
+
+// InternAll adds all the names or none. New names are numbered in sorted order,
+// so that map order never reaches an ID.
+func (n *Names) InternAll(names []string) error {
+	n.growing.Lock()
+	defer n.growing.Unlock()
+	old := n.table.Load()
+	var fresh []string
+	for _, name := range names {
+		if _, known := old.ids[name]; !known {
+			fresh = append(fresh, name)
+		}
+	}
+	if len(fresh) == 0 {
+		return nil
+	}
+	slices.Sort(fresh)
+	fresh = slices.Compact(fresh)
+	if len(old.names)+len(fresh) > MaxNames {
+		return ErrTooManyNames
+	}
+	next := &nameTable{ids: maps.Clone(old.ids), names: slices.Concat(old.names, fresh)}
+	for i, name := range fresh {
+		next.ids[name] = ID(len(old.names) + i)
+	}
+	n.table.Store(next)
+	return nil
+}
+
+// Name returns the name behind an ID of this table.
+func (n *Names) Name(id ID) string { return n.table.Load().names[id] }
+
+// Vector interns the names of amounts. Zeros are kept, since a limit of zero
+// differs from no limit; Positive drops them.
+func (n *Names) Vector(amounts map[string]int64) (Vector, error) {
+	if len(amounts) == 0 {
+		return nil, nil
+	}
+	v := make(Vector, 0, len(amounts))
+	for name, amount := range amounts {
+		id, known := n.Lookup(name)
+		if !known {
+			if err := n.InternAll(slices.Collect(maps.Keys(amounts))); err != nil {
+				return nil, err
+			}
+			id, _ = n.Lookup(name)
+		}
+		v = append(v, Entry{ID: id, Amount: amount})
+	}
+	slices.SortFunc(v, func(a, b Entry) int { return cmp.Compare(a.ID, b.ID) })
+	return v, nil
+}
+
+// Map is the inverse of Vector. An empty vector gives nil.
+func (n *Names) Map(v Vector) map[string]int64 {
+	if len(v) == 0 {
+		return nil
+	}
+	amounts := make(map[string]int64, len(v))
+	for _, e := range v {
+		amounts[n.Name(e.ID)] = e.Amount
+	}
+	return amounts
+}

@@ -1,0 +1,137 @@
+package resource
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+)
+
+// Sum is a ledger that vectors are added to and taken from. It is exact beyond
+// the range of int64, so taking out what was put in always returns it to zero;
+// only readings saturate. The zero value is empty.
+type Sum struct {
+	common [wellKnown]total
+	// others is sorted by ID and holds no zero.
+	others []namedTotal
+}
+
+// total is low + carry * 2^64.
+type total struct{ low, carry int64 }
+
+type namedTotal struct {
+	id ID
+	total
+}
+
+func (t *total) add(amount int64) {
+	sum := t.low + amount
+	if (sum^t.low)&(sum^amount) < 0 {
+		t.carry += 1 | amount>>63
+	}
+	t.low = sum
+}
+
+func (t total) read() int64 {
+	if t.carry != 0 {
+		return math.MaxInt64 ^ (t.carry >> 63)
+	}
+	return t.low
+}
+
+// Add puts v into the sum.
+func (s *Sum) Add(v Vector) {
+	for _, e := range v {
+		if e.ID < wellKnown {
+			s.common[e.ID].add(e.Amount)
+		} else {
+			s.addOther(e.ID, e.Amount)
+		}
+	}
+}
+
+// Sub takes v out of the sum, which may go below zero.
+func (s *Sum) Sub(v Vector) {
+	for _, e := range v {
+		if e.ID < wellKnown {
+			s.common[e.ID].add(-e.Amount)
+		} else {
+			s.addOther(e.ID, -e.Amount)
+		}
+	}
+}
+
+func (s *Sum) find(id ID) (int, bool) {
+	return slices.BinarySearchFunc(s.others, id, func(t namedTotal, id ID) int { return cmp.Compare(t.id, id) })
+}
+
+func (s *Sum) addOther(id ID, amount int64) {
+	i, found := s.find(id)
+	if !found {
+		s.others = slices.Insert(s.others, i, namedTotal{id: id})
+	}
+	if s.others[i].add(amount); s.others[i].total == (total{}) {
+		s.others = slices.Delete(s.others, i, i+1)
+	}
+}
+
+// Get returns the amount of id.
+func (s *Sum) Get(id ID) int64 {
+	if id < wellKnown {
+		return s.common[id].read()
+	}
+	return s.getOther(id)
+}
+
+func (s *Sum) getOther(id ID) int64 {
+	if i, found := s.find(id); found {
+		return s.others[i].read()
+	}
+	return 0
+}
+
+// Covers reports whether the sum has at least as much of everything in size.
+func (s *Sum) Covers(size Vector) bool {
+	for _, e := range size {
+		if e.Amount > s.Get(e.ID) {
+			return false
+		}
+	}
+	return true
+}
+
+// IsZero reports whether every amount is zero.
+func (s *Sum) IsZero() bool {
+	return len(s.others) == 0 && s.common == [wellKnown]total{}
+}
+
+// All yields the amounts that are not zero, in order of ID.
+func (s *Sum) All() iter.Seq2[ID, int64] {
+	return func(yield func(ID, int64) bool) {
+		for i := range len(s.common) + len(s.others) {
+			if id, amount := s.at(i); amount != 0 && !yield(id, amount) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Sum) at(i int) (ID, int64) {
+	if i < len(s.common) {
+		return ID(i), s.common[i].read()
+	}
+	other := &s.others[i-len(s.common)]
+	return other.id, other.read()
+}
+
+// Vector returns a copy of the amounts that are not zero.
+func (s *Sum) Vector() Vector {
+	if s.IsZero() {
+		return nil
+	}
+	v := make(Vector, 0, len(s.common)+len(s.others))
+	for id, amount := range s.All() {
+		v = append(v, Entry{id, amount})
+	}
+	return v
+}
