@@ -1,0 +1,56 @@
+// Package view holds the JSON bodies of Allot's own routes, which the server,
+// the dashboard and the command line share. docs/api.md describes the routes.
+//
+// Lists are never null. Amounts are in base units: vcore in thousandths, memory
+// in bytes.
+package view
+
+// The routes. All but Probe take the query parameters partition and rm.
+const (
+	Prefix = "/allot/v1"
+
+	OverviewPath     = Prefix + "/overview"     // GET: Overview
+	QueuesPath       = Prefix + "/queues"       // GET: []Queue
+	UsagePath        = Prefix + "/usage"        // GET: Page[Usage]
+	ApplicationsPath = Prefix + "/applications" // GET: Page[Application]
+	NodesPath        = Prefix + "/nodes"        // GET: Page[Node]
+	WhyPath          = Prefix + "/why"          // GET: Why
+	ReservationsPath = Prefix + "/reservations" // GET: []Reservation
+	SuspensionsPath  = Prefix + "/suspensions"  // GET: []Suspension
+	ProbePath        = Prefix + "/probe"        // GET: Probe
+	PlanPath         = Prefix + "/plan"         // POST a queue file: Plan
+	ReservePath      = Prefix + "/reserve"      // POST Reserve
+	UnreservePath    = Prefix + "/unreserve"    // POST Unreserve
+	SuspendPath      = Prefix + "/suspend"      // POST Suspension
+	ResumePath       = Prefix + "/resume"       // POST Suspension
+)
+
+// Amounts maps resource names to amounts. In a limit, an absent name is unlimited.
+type Amounts = map[string]int64
+
+// Error is the body of every refusal. Both texts are the same.
+type Error struct {
+	StatusCode  int    `json:"status_code"`
+	Message     string `json:"message"`
+	Description string `json:"description"`
+}
+
+// The query parameter limit defaults to DefaultLimit and may not exceed MaxLimit.
+const (
+	DefaultLimit = 100
+	MaxLimit     = 10_000
+)
+
+// Page is a part of a list. Total counts all the items that match the filters.
+type Page[T any] struct {
+	Total  int `json:"total"`
+	Offset int `json:"offset"`
+	Items  []T `json:"items"`
+}
+
+// Probe says whether every scheduling loop makes progress.
+type Probe struct {
+	OK bool `json:"ok"`
+	// Problems has a sentence for each loop that is stuck.
+	Problems []string `json:"problems"`
+}
