@@ -12,6 +12,10 @@ import (
 type Config struct {
 	Checksum   string
 	Partitions []*Partition
+	// Document is the file as written, for showing it again.
+	Document *Document
+	// Warnings are the traps in the file, in line order.
+	Warnings []Problem
 }
 
 // Quantities maps resource names to amounts: vcore in thousandths, memory in bytes.
@@ -20,8 +24,8 @@ type Quantities map[string]int64
 // Partition is a set of nodes with its own queue tree.
 type Partition struct {
 	Name            string
-	Root            *Queue // carries the partition's limits
-	Rules           []*Rule
+	Root            *Queue  // carries the partition's limits
+	Rules           []*Rule // never empty: the default is one provided rule
 	Preemption      bool
 	QuotaPreemption bool
 	BinPacking      bool
@@ -37,7 +41,8 @@ type Queue struct {
 	Parent bool
 	Settings
 	SubmitACL, AdminACL ACL
-	// Template is the parent's own or nearest inherited one; nil if there is none.
+	// Template is a parent's own or nearest inherited one; nil if there is none.
+	// A queue made from it takes its policy from DynamicPolicy.
 	Template *Settings
 	Limits   []Limit
 	Children []*Queue
@@ -100,14 +105,15 @@ type Limit struct {
 
 // Rule is a placement rule.
 type Rule struct {
-	Name   string // provided, user, tag or fixed
-	Value  string
+	Name   string // provided, user, tag or fixed; or test, which never matches
+	Value  string // in lower case
 	Create bool
 	Parent *Rule
 	Filter Filter
 }
 
-// Filter chooses the users whom a rule applies to.
+// Filter chooses the users whom a rule applies to. A list that is empty but not
+// nil has lost all its names, and matches nobody.
 type Filter struct {
 	Deny                      bool
 	Users, Groups             []string

@@ -1,0 +1,145 @@
+package config
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/allot-scheduler/allot/internal/suggest"
+)
+
+// Problem is one error or warning. Its texts are safe to print: whatever they
+// repeat from the file is quoted and cut short.
+type Problem struct {
+	Line    int // from 1; 0 if it concerns the whole file
+	Warning bool
+	// Partition and Queue (a full path) are empty where they do not apply.
+	Partition, Queue string
+	Message          string
+	// Suggestion is the word that was probably meant, or empty.
+	Suggestion string
+}
+
+// String gives the line and the description.
+func (p Problem) String() string {
+	if p.Line == 0 {
+		return p.Describe()
+	}
+	return fmt.Sprintf("line %d: %s", p.Line, p.Describe())
+}
+
+// Describe gives everything but the line and the severity.
+func (p Problem) Describe() string {
+	text := p.Message
+	if p.Suggestion != "" {
+		text += fmt.Sprintf(" (did you mean %q?)", p.Suggestion)
+	}
+	if p.Queue != "" {
+		text = "queue " + p.Queue + ": " + text
+	}
+	if p.Partition != "" && p.Partition != defaultPartition {
+		text = "partition " + p.Partition + ": " + text
+	}
+	return text
+}
+
+// maxListed caps the errors listed, and the warnings. Finding a problem's line and
+// likely word costs a scan, so the cap also keeps a file full of faults linear.
+const maxListed = 1000
+
+// checker collects the problems of one file.
+type checker struct {
+	problems         []Problem
+	errors, warnings int
+	// overLimit means that part of the file was not read.
+	overLimit bool
+
+	// Where the walk stands.
+	partition string
+	path      []string
+
+	// What counts towards the limits.
+	queueCount, inheritedProperties int
+	resourceNames                   map[string]bool
+}
+
+// finding is a problem just reported; nil if it was past the cap.
+type finding struct{ problem *Problem }
+
+// like suggests the candidate that word misspells.
+func (f finding) like(word string, candidates ...string) {
+	if f.problem != nil {
+		f.problem.Suggestion = suggest.Closest(word, candidates)
+	}
+}
+
+func (c *checker) errorf(where position, format string, args ...any) finding {
+	if c.errors++; c.errors > maxListed {
+		return finding{}
+	}
+	return c.add(where, false, fmt.Sprintf(format, args...))
+}
+
+func (c *checker) warnf(where position, format string, args ...any) finding {
+	if c.warnings++; c.warnings > maxListed {
+		return finding{}
+	}
+	return c.add(where, true, fmt.Sprintf(format, args...))
+}
+
+// pastLimit reports only the first limit that the file breaks.
+func (c *checker) pastLimit(where position, format string, args ...any) {
+	if !c.overLimit {
+		c.overLimit = true
+		c.add(where, false, fmt.Sprintf(format, args...))
+	}
+}
+
+func (c *checker) add(where position, warning bool, message string) finding {
+	p := Problem{Line: where.line(), Warning: warning, Queue: c.queuePath(len(c.path)), Message: message}
+	if c.partition != "" {
+		p.Partition = shown(c.partition)
+	}
+	c.problems = append(c.problems, p)
+	return finding{&c.problems[len(c.problems)-1]}
+}
+
+func (c *checker) unlisted() []Problem {
+	var rest []Problem
+	if c.errors > maxListed {
+		rest = append(rest, Problem{Message: fmt.Sprintf("%d more errors are not listed", c.errors-maxListed)})
+	}
+	if c.warnings > maxListed {
+		rest = append(rest, Problem{Warning: true, Message: fmt.Sprintf("%d more warnings are not listed", c.warnings-maxListed)})
+	}
+	return rest
+}
+
+func (c *checker) enter(queue string) { c.path = append(c.path, queue) }
+func (c *checker) leave()             { c.path = c.path[:len(c.path)-1] }
+
+// queuePath names the queue that lies the given number of levels down the walk.
+func (c *checker) queuePath(levels int) string {
+	names := make([]string, levels)
+	for i, name := range c.path[:levels] {
+		names[i] = shown(strings.ToLower(name))
+	}
+	return strings.Join(names, ".")
+}
+
+// shown leaves a plain name bare, and quotes any other.
+func shown(name string) string {
+	if ValidQueueName(strings.ReplaceAll(name, ".", "_")) {
+		return name
+	}
+	return quoted(name)
+}
+
+// quoted makes text from the file fit for a terminal or log.
+func quoted(text string) string {
+	const longest = 100
+	if len(text) > longest {
+		text = text[:longest] + "..."
+	}
+	return strconv.Quote(text)
+}
