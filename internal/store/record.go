@@ -1,0 +1,75 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/msg"
+)
+
+// record is a value in the file. The JSON names below are format version 1:
+// they are kept apart from the model's types so that those can change.
+type record interface {
+	// load checks the record and adds it to the store's memory.
+	load(s *Store, seq uint64) error
+}
+
+type reservationRecord struct {
+	RM        string            `json:"rm"`
+	Partition string            `json:"partition"`
+	ID        string            `json:"id"`
+	Node      string            `json:"node"`
+	Queue     string            `json:"queue"`
+	Resources map[string]int64  `json:"resources"`
+	Labels    map[string]string `json:"labels,omitempty"`
+	Refines   string            `json:"refines,omitempty"`
+}
+
+func newReservationRecord(rm string, r Reservation) *reservationRecord {
+	return &reservationRecord{
+		RM: rm, Partition: r.Partition, ID: r.ID, Node: r.Node, Queue: r.Queue,
+		Resources: r.Resources, Labels: r.Labels, Refines: r.Refines,
+	}
+}
+
+func (r *reservationRecord) load(s *Store, seq uint64) error {
+	if r.Partition == "" || r.ID == "" || r.Node == "" || r.Queue == "" || len(r.Resources) == 0 {
+		return errors.New("it needs a partition, an id, a node, a queue and resources")
+	}
+	for name, amount := range r.Resources {
+		if amount <= 0 {
+			return fmt.Errorf("the amount of %q is %d", name, amount)
+		}
+	}
+	if _, taken := s.Reservation(r.RM, r.Partition, r.ID); taken {
+		return fmt.Errorf("an earlier record has the id %q", r.ID)
+	}
+	s.addReservation(r.RM, seq, Reservation{r.Partition, config.Reservation{
+		ID: r.ID, Node: r.Node, Queue: r.Queue, Resources: r.Resources, Labels: r.Labels, Refines: r.Refines,
+	}})
+	return nil
+}
+
+type suspensionRecord struct {
+	RM        string `json:"rm"`
+	Partition string `json:"partition"`
+	App       string `json:"application,omitempty"`
+	Queue     string `json:"queue,omitempty"`
+}
+
+func newSuspensionRecord(rm string, s msg.Suspension) *suspensionRecord {
+	return &suspensionRecord{RM: rm, Partition: s.Partition, App: s.App, Queue: s.Queue}
+}
+
+func (r *suspensionRecord) load(s *Store, seq uint64) error {
+	if r.Partition == "" || (r.App == "") == (r.Queue == "") {
+		return errors.New("it needs a partition, and either an application or a queue")
+	}
+	suspension := msg.Suspension{Partition: r.Partition, App: r.App, Queue: r.Queue}
+	if s.Suspended(r.RM, suspension) {
+		return errors.New("it repeats an earlier record")
+	}
+	s.addSuspension(r.RM, seq, suspension)
+	return nil
+}
