@@ -1,0 +1,86 @@
+package inspect
+
+import "github.com/allot-scheduler/allot/internal/msg"
+
+// Counters only rise, from the moment that a resource manager registers.
+type Counters struct {
+	Inputs, Runs uint64
+
+	Allocated, Released, Preempted uint64
+	// RejectedAsks counts every refused ask, and BadAsks those of them that name
+	// an unknown application or node, or no size.
+	RejectedAsks, BadAsks uint64
+	// FailedNodes were sent to an unknown partition.
+	FailedNodes, RemovedNodes uint64
+
+	SubmittedApps uint64
+	// Entered counts the applications that came into each state.
+	Entered [msg.AppStates]uint64
+
+	// Wait runs from an ask's arrival to its allocation.
+	Wait    Histogram
+	Timings [Steps]Histogram
+}
+
+// Add adds other to c.
+func (c *Counters) Add(other *Counters) {
+	c.Inputs += other.Inputs
+	c.Runs += other.Runs
+	c.Allocated += other.Allocated
+	c.Released += other.Released
+	c.Preempted += other.Preempted
+	c.RejectedAsks += other.RejectedAsks
+	c.BadAsks += other.BadAsks
+	c.FailedNodes += other.FailedNodes
+	c.RemovedNodes += other.RemovedNodes
+	c.SubmittedApps += other.SubmittedApps
+	for state, count := range other.Entered {
+		c.Entered[state] += count
+	}
+	c.Wait.add(&other.Wait)
+	for step := range other.Timings {
+		c.Timings[step].add(&other.Timings[step])
+	}
+}
+
+// Step is a part of scheduling that is timed.
+type Step uint8
+
+// The steps.
+const (
+	Run         Step = iota // one allocation run over all partitions
+	Decision                // one attempt to place an ask
+	SortApps                // putting an application back in order
+	SortQueues              // putting the queues above it back in order
+	TryNode                 // one trial of a node that succeeded
+	SearchNodes             // one whole search for a node
+	Preemption              // one search for victims
+	Steps                   // the number of steps
+)
+
+// Bounds are a histogram's upper bounds in nanoseconds: 100 µs to 1,000 s.
+var Bounds = [...]int64{1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12}
+
+// Histogram counts durations. It is a plain value, so observing takes no lock.
+type Histogram struct {
+	// Counts is not cumulative; the last one is for what exceeds every bound.
+	Counts  [len(Bounds) + 1]uint64
+	Seconds float64
+}
+
+// Observe counts a duration weight times.
+func (h *Histogram) Observe(nanoseconds int64, weight uint64) {
+	i := 0
+	for i < len(Bounds) && nanoseconds > Bounds[i] {
+		i++
+	}
+	h.Counts[i] += weight
+	h.Seconds += float64(max(nanoseconds, 0)) * float64(weight) * 1e-9
+}
+
+func (h *Histogram) add(other *Histogram) {
+	for i, count := range other.Counts {
+		h.Counts[i] += count
+	}
+	h.Seconds += other.Seconds
+}

@@ -1,0 +1,95 @@
+package metrics
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/allot-scheduler/allot/internal/inspect"
+)
+
+// Health is the body of YuniKorn's health route.
+type Health struct {
+	Healthy      bool
+	HealthChecks []Check
+}
+
+// Check is the result of one health check.
+type Check struct {
+	Name             string
+	Succeeded        bool
+	Description      string
+	DiagnosisMessage string
+}
+
+// Health gives YuniKorn's checks from the latest samples, then Allot's own as of now.
+func (m *Monitor) Health() Health {
+	t, audit := m.totals(), m.audit()
+	checks := []Check{
+		{"Scheduling errors", t.BadAsks == 0, "No ask has named an unknown application or node, or had no size", fmt.Sprintf("%d such asks were sent", t.BadAsks)},
+		{"Failed nodes", t.FailedNodes == 0, "No node was sent to an unknown partition", fmt.Sprintf("%d such nodes were sent", t.FailedNodes)},
+		listCheck("Negative resources", "No partition has a negative amount", audit.NegativePartitions),
+		listCheck("Negative resources", "No node has a negative amount", audit.NegativeNodes),
+		listCheck("Consistency of data", "Each partition's capacity is the sum of its nodes", audit.InconsistentPartitions),
+		listCheck("Consistency of data", "Each node's capacity is allocated plus occupied plus available", audit.InconsistentNodes),
+		{"Reservation check", true, "Holds per node in each partition", fmt.Sprintf("%f", audit.HoldRatios)},
+		listCheck("Orphan allocation on node check", "Every allocation on a node is known to its application", audit.OrphansOnNodes),
+		listCheck("Orphan allocation on app check", "Every allocation of an application is known to its node", audit.OrphansOnApps),
+		listCheck("Configuration", "The last queue file was applied", m.refusals()),
+		listCheck("Scheduling loop", "Every scheduling loop makes progress", m.Stuck()),
+	}
+	return Health{!slices.ContainsFunc(checks, func(c Check) bool { return !c.Succeeded }), checks}
+}
+
+const faultsShown = 20
+
+func listCheck(name, description string, faults []string) Check {
+	diagnosis := strings.Join(faults[:min(len(faults), faultsShown)], "; ")
+	switch {
+	case len(faults) == 0:
+		diagnosis = "no faults"
+	case len(faults) > faultsShown:
+		diagnosis += fmt.Sprintf("; and %d more", len(faults)-faultsShown)
+	}
+	return Check{name, len(faults) == 0, description, diagnosis}
+}
+
+func (m *Monitor) audit() inspect.Audit {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var all inspect.Audit
+	for _, w := range m.watches {
+		all.NegativePartitions = append(all.NegativePartitions, w.audit.NegativePartitions...)
+		all.NegativeNodes = append(all.NegativeNodes, w.audit.NegativeNodes...)
+		all.InconsistentPartitions = append(all.InconsistentPartitions, w.audit.InconsistentPartitions...)
+		all.InconsistentNodes = append(all.InconsistentNodes, w.audit.InconsistentNodes...)
+		all.OrphansOnNodes = append(all.OrphansOnNodes, w.audit.OrphansOnNodes...)
+		all.OrphansOnApps = append(all.OrphansOnApps, w.audit.OrphansOnApps...)
+		all.HoldRatios = append(all.HoldRatios, w.audit.HoldRatios...)
+	}
+	return all
+}
+
+func (m *Monitor) refusals() []string {
+	var refusals []string
+	if err := m.configError(); err != nil {
+		refusals = append(refusals, fmt.Sprintf("the queue file was refused, and the one before it stays in force: %v", err))
+	}
+	for _, manager := range m.backend() {
+		if err := manager.Pulse.Refused; err != nil {
+			refusals = append(refusals, fmt.Sprintf("the configuration of %q was refused, and the one before it stays in force: %v", manager.ID, err))
+		}
+	}
+	return refusals
+}
+
+// Stuck has a sentence for each loop that makes no progress.
+func (m *Monitor) Stuck() []string {
+	stuck := []string{}
+	for _, manager := range m.backend() {
+		if text := manager.Stuck(); text != "" {
+			stuck = append(stuck, text)
+		}
+	}
+	return stuck
+}
