@@ -19,16 +19,8 @@ func (c *checker) decodeDocument(top *yaml.Node) *Document {
 	return &Document{Partitions: listOf(c, r.get("partitions"), c.decodePartition)}
 }
 
-// nameOf reads a name ahead of its mapping, so that every problem can be placed.
-func nameOf(n *yaml.Node) string {
-	if _, value := lookup(n, "name"); !isNull(value) {
-		return value.Value
-	}
-	return ""
-}
-
 func (c *checker) decodePartition(f field) *PartitionDoc {
-	c.partition = nameOf(f.value)
+	c.partition = valueOf(f.value, "name")
 	defer func() { c.partition = "" }()
 	r := c.record(f, "name", "queues", "placementrules", "limits", "preemption", "nodesortpolicy", "usergroupresolver", "reservations")
 	preemption := c.record(r.get("preemption"), "enabled", "quotapreemptionenabled")
@@ -65,7 +57,7 @@ func (c *checker) decodeRoot(f field) *QueueDoc {
 	for item := range c.items(f, yaml.MappingNode, "a list of mappings") {
 		top = append(top, item)
 	}
-	if len(top) == 1 && strings.EqualFold(nameOf(top[0].value), rootName) {
+	if len(top) == 1 && strings.EqualFold(valueOf(top[0].value, "name"), rootName) {
 		root := c.decodeQueue(top[0])
 		root.Parent = true
 		return root
@@ -87,7 +79,7 @@ func (c *checker) countQueue(n *yaml.Node) {
 }
 
 func (c *checker) decodeQueue(f field) *QueueDoc {
-	c.enter(nameOf(f.value))
+	c.enter(valueOf(f.value, "name"))
 	defer c.leave()
 	c.countQueue(f.value)
 	if len(c.path) > MaxDepth {

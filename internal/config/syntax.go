@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -18,13 +19,15 @@ const (
 	bytesPerWeight = 16
 )
 
+var errTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20)
+
 var syntaxErrorLine = regexp.MustCompile(`^line (\d+): `)
 
 // syntaxTree returns the top node of the first document, nil if that is empty.
 // If ok, following every alias ends, and in bounded time.
 func (c *checker) syntaxTree(text string) (top *yaml.Node, ok bool) {
 	if len(text) > MaxBytes {
-		c.errorf(position{}, "the file is larger than the limit of %d MiB", MaxBytes>>20)
+		c.errorf(position{}, "%v", errTooLarge)
 		return nil, false
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
@@ -38,9 +41,13 @@ func (c *checker) syntaxTree(text string) (top *yaml.Node, ok bool) {
 	if err := decoder.Decode(&second); err == nil && !isNull(second.Content[0]) {
 		c.warnf(at(&second), "only the first YAML document is read; this one is ignored")
 	}
-	top = first.Content[0]
+	return first.Content[0], c.aliasesEnd(first.Content[0])
+}
+
+// aliasesEnd refuses cycles and alias bombs. It must pass before any alias is followed.
+func (c *checker) aliasesEnd(top *yaml.Node) bool {
 	(&aliasMeter{checker: c, weights: map[*yaml.Node]int{}}).weigh(top)
-	return top, !c.overLimit
+	return !c.overLimit
 }
 
 func (c *checker) syntaxError(err error) {
@@ -138,6 +145,14 @@ func lookup(n *yaml.Node, name string) (key, value *yaml.Node) {
 		}
 	}
 	return nil, nil
+}
+
+// valueOf returns the text under a key, or "".
+func valueOf(n *yaml.Node, name string) string {
+	if _, value := lookup(n, name); !isNull(value) {
+		return value.Value
+	}
+	return ""
 }
 
 // position is a place in the file: a node and the keys that lead on from it. The

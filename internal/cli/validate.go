@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allot-scheduler/allot/internal/config"
+)
+
+func newValidateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "validate FILE...",
+		Short: "Check queue files, or ConfigMaps that wrap them",
+		Long: `Check queue files, or ConfigMaps that wrap them, and list every error and warning.
+A file without errors is one that the scheduler will load. The file - is standard input.
+
+The exit status is 1 if any file has an error; warnings leave it at 0.`,
+		Example: `  allot validate queues.yaml
+  kubectl get configmap yunikorn-configs -n yunikorn -o yaml | allot validate -`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				return errors.New("name a queue file or ConfigMap to validate, or - for standard input")
+			}
+			var failure error
+			for _, path := range paths {
+				if !printProblems(cmd.OutOrStdout(), path, checkFile(path, cmd.InOrStdin())) {
+					failure = errReported
+				}
+			}
+			return failure
+		},
+	}
+}
+
+func checkFile(path string, stdin io.Reader) []config.Problem {
+	sources, err := readSources(path, stdin)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // each line starts with the path already
+	}
+	if err != nil {
+		return []config.Problem{{Message: err.Error()}}
+	}
+	var problems []config.Problem
+	for _, source := range sources {
+		if source.Text == "" {
+			problems = append(problems, config.Problem{Warning: true, Message: "the queue file is empty, so the default applies: a queue per namespace, open to all"})
+		}
+		problems = append(problems, source.Check()...)
+	}
+	return problems
+}
+
+func readSources(path string, stdin io.Reader) ([]config.Source, error) {
+	if path == "-" {
+		return config.Read(stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return config.Read(file)
+}
+
+// printProblems writes lines as compilers do, so that editors can jump to them.
+func printProblems(out io.Writer, path string, problems []config.Problem) (valid bool) {
+	counts := map[string]int{}
+	for _, p := range problems {
+		place, severity := path, "error"
+		if p.Line > 0 {
+			place = fmt.Sprintf("%s:%d", path, p.Line)
+		}
+		if p.Warning {
+			severity = "warning"
+		}
+		counts[severity]++
+		fmt.Fprintf(out, "%s: %s: %s\n", place, severity, p.Describe())
+	}
+	valid = counts["error"] == 0
+	summary := "invalid"
+	if valid {
+		summary = "valid"
+	}
+	for _, severity := range []string{"error", "warning"} {
+		if n := counts[severity]; n == 1 {
+			summary += ", 1 " + severity
+		} else if n > 1 {
+			summary += fmt.Sprintf(", %d %ss", n, severity)
+		}
+	}
+	fmt.Fprintf(out, "%s: %s\n", path, summary)
+	return valid
+}

@@ -1,0 +1,115 @@
+package config
+
+import (
+	"cmp"
+	"compress/gzip"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// Source is the text of a queue file, and where it stands in the file that held it.
+type Source struct {
+	Text string
+	// key is the ConfigMap key that held the text; empty for a bare queue file.
+	key string
+	// If linesFollow, the lines of Text stand right below line; otherwise they are
+	// folded or encoded there.
+	line        int
+	linesFollow bool
+}
+
+// Check is like the function Check, but counts lines in the outer file.
+func (s Source) Check() []Problem {
+	problems := Check(s.Text)
+	for i := range problems {
+		p := &problems[i]
+		if s.key != "" && !s.linesFollow && p.Line > 0 {
+			p.Message += fmt.Sprintf(" (line %d of %s)", p.Line, shown(s.key))
+			p.Line = 0
+		}
+		p.Line += s.line
+	}
+	return problems
+}
+
+// Read takes a queue file, or Kubernetes manifests with ConfigMaps that wrap queue
+// files, and returns at least one Source. It stops reading past MaxBytes.
+func Read(r io.Reader) ([]Source, error) {
+	text, err := readLimited(r)
+	if err != nil {
+		return nil, err
+	}
+	var sources []Source
+	manifests := false
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var doc yaml.Node
+		err := decoder.Decode(&doc)
+		switch {
+		case err != nil && !manifests:
+			return []Source{{Text: text}}, nil // Check words any syntax error
+		case errors.Is(err, io.EOF) && len(sources) == 0:
+			return nil, errors.New("no ConfigMap here has the key queues.yaml, or the key that its service.policyGroup names")
+		case errors.Is(err, io.EOF):
+			return sources, nil
+		case err != nil:
+			return nil, err
+		}
+		top := doc.Content[0]
+		if c := new(checker); !c.aliasesEnd(top) {
+			return nil, errors.New(c.problems[0].String())
+		}
+		kind := valueOf(top, "kind")
+		if kind == "" && !manifests && !isNull(top) {
+			return []Source{{Text: text}}, nil
+		}
+		manifests = manifests || kind != ""
+		if kind != "ConfigMap" {
+			continue
+		}
+		if source, found, err := unwrap(top); err != nil {
+			return nil, err
+		} else if found {
+			sources = append(sources, source)
+		}
+	}
+}
+
+func readLimited(r io.Reader) (string, error) {
+	content, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	if len(content) > MaxBytes {
+		return "", errTooLarge
+	}
+	return string(content), err
+}
+
+// unwrap finds the queue file that the Kubernetes shim would take from a ConfigMap.
+func unwrap(configMap *yaml.Node) (s Source, found bool, err error) {
+	_, data := lookup(configMap, "data")
+	_, binaryData := lookup(configMap, "binaryData")
+	key := cmp.Or(valueOf(data, "service.policyGroup"), "queues") + ".yaml"
+
+	if _, value := lookup(binaryData, key+".gz"); value != nil {
+		var text string
+		unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(value.Value)))
+		if err == nil {
+			text, err = readLimited(unzipped)
+		}
+		if err != nil {
+			return s, false, fmt.Errorf("line %d: cannot unpack %s as gzip in base64: %w", value.Line, shown(key+".gz"), err)
+		}
+		return Source{Text: text, key: key, line: value.Line}, true, nil
+	}
+	_, value := lookup(data, key)
+	if value == nil {
+		return s, false, nil
+	}
+	if value.Kind != yaml.ScalarNode {
+		return s, false, fmt.Errorf("line %d: %s must be text: put | after the colon", value.Line, shown(key))
+	}
+	return Source{Text: valueOf(data, key), key: key, line: value.Line, linesFollow: value.Style&yaml.LiteralStyle != 0}, true, nil
+}
