@@ -6,13 +6,18 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
-var changePaths = []string{view.ReservePath, view.UnreservePath, view.SuspendPath, view.ResumePath}
+var (
+	changePaths = []string{view.ReservePath, view.UnreservePath, view.SuspendPath, view.ResumePath}
+	// dataRoots are the first segments of all routes but the dashboard's files.
+	dataRoots = []string{"ws", "allot", "debug", "metrics"}
+)
 
 // Guard adds to next what the policy needs on a listener that is bound to address.
 // next itself asks for the token on the routes that change state.
@@ -39,16 +44,18 @@ func readOnly(next http.Handler) http.Handler {
 	})
 }
 
-// requireToken takes a browser's password too. That opens only the reading routes:
-// the others want a bearer token, which a browser never adds by itself.
+// requireToken leaves the probe open, and the dashboard's files: they hold no
+// data, and the page asks for the token itself.
 func requireToken(token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, password, _ := r.BasicAuth()
-		if r.URL.Path == view.ProbePath || IsBearer(r.Header.Get("Authorization"), token) || SameSecret(password, token) {
+		first, _, _ := strings.Cut(path.Clean("/" + r.URL.Path)[1:], "/")
+		open := r.URL.EscapedPath() == view.ProbePath ||
+			!slices.Contains(dataRoots, strings.ToLower(first)) && !strings.Contains(r.URL.Path, "..")
+		if open || IsBearer(r.Header.Get("Authorization"), token) {
 			next.ServeHTTP(w, r)
 			return
 		}
-		w.Header().Set("WWW-Authenticate", `Basic realm="Allot: give the token as the password"`)
+		w.Header().Set("WWW-Authenticate", "Bearer")
 		refuse(w, http.StatusUnauthorized, "this core needs its token on every request")
 	})
 }
