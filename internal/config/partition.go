@@ -8,7 +8,7 @@ import (
 )
 
 func (c *checker) partitions(doc *Document, top position) []*Partition {
-	if len(doc.Partitions) == 0 {
+	if len(doc.Partitions) == 0 && c.errors == 0 {
 		c.warnf(top, "the file has no partitions, so nothing can be scheduled")
 	}
 	var partitions []*Partition

@@ -117,7 +117,7 @@ func (c *checker) fixedPath(d *RuleDoc, r *Rule, root *level, where position) {
 		l = child
 	}
 	switch {
-	case more && !l.doc.Parent:
+	case more && (!l.queue.Parent || !l.doc.Parent && !lenient):
 		report("fixed queue %s needs parent: true, since a rule places queues under it", path)
 	case !more && l.doc.Parent:
 		report("fixed queue %s is a parent, but applications run only in leaves", path)

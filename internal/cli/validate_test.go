@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func runValidate(t *testing.T, stdin string, paths ...string) (output string, status int) {
+	var out bytes.Buffer
+	status = Run(t.Context(), append([]string{"validate"}, paths...), strings.NewReader(stdin), &out, &out)
+	return out.String(), status
+}
+
+func TestValidate(t *testing.T) {
+	const configMap = "apiVersion: v1\nkind: ConfigMap\n"
+	packed := func(text string) string {
+		var zipped bytes.Buffer
+		w := gzip.NewWriter(&zipped)
+		_, _ = w.Write([]byte(text))
+		w.Close()
+		return configMap + "binaryData:\n  queues.yaml.gz: " + base64.StdEncoding.EncodeToString(zipped.Bytes())
+	}
+	for _, tc := range []struct {
+		name, input, want string
+		status            int
+	}{
+		{"valid", "partitions: [{queues: []}]", "-: valid\n", 0},
+		{"empty", "", "the default applies", 0},
+		{"warning", "partitions:\n- queues:\n  - name: a\n    properties: {wieght: 2}",
+			"-:4: warning: queue root.a: unknown property \"wieght\" has no effect (did you mean \"weight\"?)\n-: valid, 1 warning\n", 0},
+		{"errors", "partitions:\n- {}\n- {name: b}", "-:3: error: partition b: the partition needs a queues list\n-: invalid, 2 errors\n", 1},
+		{"lines of the ConfigMap", configMap + "data:\n  queues.yaml: |\n    # note\n    partitions:\n    - name: default\n", "-:7: error", 1},
+		{"quoted text", configMap + "data:\n  queues.yaml: \"partitions:\\n- name: a\"", "-:4: error: partition a: the partition needs a queues list (line 2 of queues.yaml)", 1},
+		{"JSON", `{"kind": "ConfigMap", "data": {"queues.yaml": "partitions: [{queues: []}]"}}`, "-: valid\n", 0},
+		{"among manifests", "---\n---\nkind: Namespace\n---\n" + configMap + "data: {service.policyGroup: own, own.yaml: 'partitions: [{}]'}", "needs a queues list", 1},
+		{"no queue file", configMap + "data: {queue.yaml: x}", "has the key queues.yaml", 1},
+		{"not a block", configMap + "data:\n  queues.yaml:\n    partitions: []", "put | after the colon", 1},
+		{"cycle", "&a {<<: *a}", "contains itself", 1},
+		{"gzip", packed("partitions: [{}]"), "needs a queues list", 1},
+		{"gzip past the limit", packed(strings.Repeat("#", 17<<20)), "16 MiB", 1},
+		{"not gzip", configMap + "binaryData: {queues.yaml.gz: AAAA}", "cannot unpack", 1},
+	} {
+		if got, status := runValidate(t, tc.input, "-"); status != tc.status || !strings.Contains(got, tc.want) {
+			t.Errorf("%s: status %d and\n%swant %d and\n%s", tc.name, status, got, tc.status, tc.want)
+		}
+	}
+}
+
+func TestValidateGoesOnAfterAnUnreadableFile(t *testing.T) {
+	got, status := runValidate(t, "partitions: [{queues: []}]", "absent.yaml", "-")
+	if status != 1 || !strings.HasPrefix(got, "absent.yaml: error: ") || !strings.HasSuffix(got, "-: valid\n") {
+		t.Errorf("status %d and\n%s", status, got)
+	}
+}
+
+func TestValidateFindsNothingIn(t *testing.T) {
+	for name, pattern := range map[string]string{"examples": "../../config/*.yaml", "real ConfigMaps": "../../../shared/corpus/configmaps/*.yaml"} {
+		t.Run(name, func(t *testing.T) {
+			paths, _ := filepath.Glob(pattern)
+			if len(paths) == 0 {
+				t.Skipf("no files at %s", pattern)
+			}
+			if got, status := runValidate(t, "", paths...); status != 0 || strings.Count(got, ": valid\n") != len(paths) {
+				t.Errorf("status %d and\n%s", status, got)
+			}
+		})
+	}
+}
