@@ -105,7 +105,9 @@ var verdicts = []struct{ text, want string }{
 	{queueWith("limits: [{users: ['*'], maxresources: {gpu: 1}}], queues: [{name: b, limits: [{users: [a], maxresources: {gpu: 2}}]}]"), "their limit on root.a"},
 	{queueWith("limits: [{users: [a], maxresources: {gpu: 2}}, {users: ['*'], maxresources: {gpu: 1}}], queues: [{name: b, limits: [{users: [a], maxresources: {gpu: 2}}]}]"), ""},
 	{queueWith("limits: [{groups: [g], maxapplications: 1}], queues: [{name: b, limits: [{groups: [g], maxresources: {gpu: 2}}]}]"), "needs maxapplications"},
+	{queueWith("limits: [{users: [a], maxapplications: 1}], queues: [{name: root, limits: [{users: [a], maxapplications: 2}]}]"), "warning: 2 > 1"},
 
+	{rulesWith("{name: fixed, value: Root.open, create: true}"), "warning: is a parent"},
 	{rulesWith("{name: provide}"), `did you mean "provided"`},
 	{rulesWith("{name: recovery}"), "cannot be listed"},
 	{rulesWith("{name: test}"), "warning: places nothing"},

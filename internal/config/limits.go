@@ -41,7 +41,7 @@ func (c *checker) limits(l *level) {
 			c.errorf(where.in("maxapplications"), "the limit's maxapplications exceeds the queue's: %d > %d", limit.MaxApps, most)
 		}
 		if excess := limit.MaxResources.excess(l.max); excess != "" {
-			c.errorf(where.in("maxresources"), "maxresources exceeds the queue's max: %s", excess)
+			c.faultf(l.doc.Name == rootName, where.in("maxresources"), "maxresources exceeds the queue's max: %s", excess)
 		}
 		c.limitNames(l, limit, userSubject, d.Users, where)
 		c.limitNames(l, limit, groupSubject, d.Groups, where)
@@ -84,14 +84,14 @@ func (c *checker) limitNames(l *level, limit *Limit, s subject, names []string, 
 }
 
 func (c *checker) limitWithin(limit, bound *Limit, above *level, who string, where position) bool {
-	before := c.errors
+	before := c.errors + c.warnings
 	if excess := limit.MaxResources.excess(bound.MaxResources); excess != "" {
-		c.errorf(where.in("maxresources"), "maxresources of %s exceeds their limit on %s: %s", who, c.queuePath(above.depth), excess)
+		c.faultf(c.innerRoot, where.in("maxresources"), "maxresources of %s exceeds their limit on %s: %s", who, c.queuePath(above.depth), excess)
 	}
 	if bound.MaxApps > 0 && limit.MaxApps == 0 {
-		c.errorf(where, "%s needs maxapplications, because their limit on %s sets it (to %d)", who, c.queuePath(above.depth), bound.MaxApps)
+		c.faultf(c.innerRoot, where, "%s needs maxapplications, because their limit on %s sets it (to %d)", who, c.queuePath(above.depth), bound.MaxApps)
 	} else if bound.MaxApps > 0 && limit.MaxApps > bound.MaxApps {
-		c.errorf(where.in("maxapplications"), "maxapplications of %s exceeds their limit on %s: %d > %d", who, c.queuePath(above.depth), limit.MaxApps, bound.MaxApps)
+		c.faultf(c.innerRoot, where.in("maxapplications"), "maxapplications of %s exceeds their limit on %s: %d > %d", who, c.queuePath(above.depth), limit.MaxApps, bound.MaxApps)
 	}
-	return c.errors == before
+	return c.errors+c.warnings == before
 }

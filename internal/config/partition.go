@@ -14,7 +14,7 @@ func (c *checker) partitions(doc *Document, top position) []*Partition {
 	var partitions []*Partition
 	seen := map[string]bool{}
 	for _, d := range doc.Partitions {
-		c.partition = d.Name
+		c.partition, c.innerRoot = d.Name, false
 		name := strings.ToLower(d.Name)
 		if seen[name] {
 			c.errorf(at(d.node, "name"), "partition name %s is used twice (letter case does not count)", quoted(d.Name))

@@ -57,6 +57,9 @@ type checker struct {
 	// Where the walk stands.
 	partition string
 	path      []string
+	// innerRoot means that the walk has met a second queue named root. YuniKorn takes
+	// that for the top of the tree, and from there on loses track of the limits above.
+	innerRoot bool
 
 	// What counts towards the limits.
 	queueCount, inheritedProperties int
@@ -85,6 +88,15 @@ func (c *checker) warnf(where position, format string, args ...any) finding {
 		return finding{}
 	}
 	return c.add(where, true, fmt.Sprintf(format, args...))
+}
+
+// faultf reports an error, or only a warning if YuniKorn would overlook the fault:
+// what it loads must load here.
+func (c *checker) faultf(overlooked bool, where position, format string, args ...any) finding {
+	if overlooked {
+		return c.warnf(where, format, args...)
+	}
+	return c.errorf(where, format, args...)
 }
 
 // pastLimit reports only the first limit that the file breaks.

@@ -100,6 +100,7 @@ func (c *checker) adopt(l *level, where position) {
 		c.warnf(where.in("name"), "this name is kept for recovered applications; no placement rule will use it")
 	}
 	parent.children[q.Name] = l
+	c.innerRoot = c.innerRoot || l.doc.Name == rootName
 	if most := parent.queue.MaxApps; most > 0 && q.MaxApps == 0 {
 		c.errorf(where, "maxapplications is needed, because the parent sets it (to %d)", most)
 	} else if most > 0 && q.MaxApps > most {

@@ -92,16 +92,13 @@ func (c *checker) fixedPath(d *RuleDoc, r *Rule, root *level, where position) {
 			own = own[1:]
 		}
 		names = append(own, names...)
-		lenient = lenient || doc.Name != "fixed" || r.Create && !rule.Absolute() && strings.HasPrefix(rule.Value, rootName)
+		// YuniKorn takes any value for a full path if it starts with root in lower case.
+		misread := rule.Absolute() != strings.HasPrefix(doc.Value, rootName)
+		lenient = lenient || doc.Name != "fixed" || misread && (r.Create || rule.Absolute())
 	}
 
 	l, path := root, quoted(strings.Join(append([]string{rootName}, names...), "."))
-	report := func(format string, args ...any) finding {
-		if lenient {
-			return c.warnf(where, format, args...)
-		}
-		return c.errorf(where, format, args...)
-	}
+	report := func(format string, args ...any) finding { return c.faultf(lenient, where, format, args...) }
 	for _, name := range names {
 		child := l.children[name]
 		if child == nil {
