@@ -1,0 +1,173 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/inspect"
+	"github.com/allot-scheduler/allot/internal/view"
+)
+
+func (t target) queueView(q *inspect.Queue) view.Queue {
+	return view.Queue{
+		Path:                q.Path,
+		Depth:               q.Depth,
+		Leaf:                q.Leaf,
+		Dynamic:             q.Dynamic,
+		Draining:            q.Draining,
+		Suspended:           q.Suspended,
+		Policy:              string(orderOf(q)),
+		Weight:              q.Policy.Weight,
+		Withhold:            q.Policy.Withhold,
+		Guaranteed:          t.amounts(q.Guaranteed),
+		Max:                 t.amounts(q.Max),
+		Allocated:           t.amounts(q.Allocated),
+		Pending:             t.amounts(q.Pending),
+		RunningApplications: q.RunningApps,
+		MaxApplications:     q.MaxApps,
+	}
+}
+
+func (s *Server) listQueues(c *call) error {
+	t, err := s.target(c)
+	if err != nil {
+		return err
+	}
+	queues, err := t.Queues(c.ctx, t.partition.Name)
+	if err != nil {
+		return err
+	}
+	return c.reply(mapped(queues, t.queueView))
+}
+
+// usage returns a page of the users' or groups' rows, or with kind "all" of both.
+func (l listing) usage(c *call, kind view.Kind) (view.Page[view.Usage], error) {
+	type row struct {
+		*inspect.Account
+		queue string
+		share float64
+	}
+	accounts, err := inspect.Accounts(c.ctx, l, l.partition)
+	var rows []row
+	for _, account := range accounts {
+		if kind != anyKind && kind != account.Kind || !l.finds(account.Name) {
+			continue
+		}
+		for path, holding := range account.Queues {
+			if holding.Limit != nil || path == "root" {
+				rows = append(rows, row{account, path, holding.Share(l.Names)})
+			}
+		}
+	}
+	slices.SortFunc(rows, func(a, b row) int {
+		return cmp.Or(cmp.Compare(b.share, a.share), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.queue, b.queue))
+	})
+	return pageOf(l, rows, func(r *row) view.Usage {
+		holding := r.Queues[r.queue]
+		usage := view.Usage{
+			Kind: r.Kind, Name: r.Name, Queue: r.queue, Share: r.share,
+			Used: l.amounts(holding.Used.Vector()), RunningApplications: len(holding.Running),
+		}
+		if holding.Limit != nil {
+			usage.Max, usage.MaxApplications = holding.Limit.MaxResources, holding.Limit.MaxApps
+		}
+		return usage
+	}), err
+}
+
+const anyKind = "all"
+
+func (s *Server) listUsage(c *call) error {
+	kind, err := c.choice("kind", anyKind, string(view.User), string(view.Group))
+	if err != nil {
+		return err
+	}
+	l, err := s.listing(c)
+	if err != nil {
+		return err
+	}
+	page, err := l.usage(c, view.Kind(kind))
+	if err != nil {
+		return err
+	}
+	return c.reply(page)
+}
+
+func (s *Server) listNodes(c *call) error {
+	order, err := c.choice("sort", "id", "share")
+	if err != nil {
+		return err
+	}
+	l, err := s.listing(c)
+	if err != nil {
+		return err
+	}
+	type row struct {
+		*inspect.Node
+		share float64
+	}
+	var rows []row
+	err = l.Nodes(c.ctx, l.partition.Name, inspect.NodeQuery{}, func(node *inspect.Node) error {
+		if l.finds(node.ID) {
+			var share float64
+			for _, capacity := range node.Capacity {
+				share = max(share, float64(node.Used(capacity.ID))/float64(capacity.Amount))
+			}
+			rows = append(rows, row{node, share})
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(rows, func(a, b row) int {
+		if order == "share" && a.share != b.share {
+			return cmp.Compare(b.share, a.share)
+		}
+		return cmp.Compare(a.ID, b.ID)
+	})
+	return c.reply(pageOf(l, rows, func(r *row) view.Node {
+		return view.Node{
+			ID:          r.ID,
+			Drained:     r.Drained,
+			Capacity:    l.amounts(r.Capacity),
+			Allocated:   l.amounts(r.Allocated),
+			Occupied:    l.amounts(r.Occupied),
+			Available:   l.amounts(r.Available),
+			Allocations: r.Allocations,
+			Held:        len(r.Holds) > 0,
+			Share:       r.share,
+		}
+	}))
+}
+
+func (s *Server) listReservations(c *call) error {
+	t, err := s.target(c)
+	if err != nil {
+		return err
+	}
+	reservations, err := t.Reservations(c.ctx, t.partition.Name)
+	if err != nil {
+		return err
+	}
+	return c.reply(orEmpty(reservations))
+}
+
+func (s *Server) listSuspensions(c *call) error {
+	t, err := s.target(c)
+	if err != nil {
+		return err
+	}
+	suspensions, err := t.Suspensions(c.ctx, t.partition.Name)
+	if err != nil {
+		return err
+	}
+	return c.reply(orEmpty(suspensions))
+}
+
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

@@ -1,0 +1,113 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/inspect"
+	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/view"
+)
+
+func (s *Server) getProbe(c *call) error {
+	stuck := s.monitor.Stuck()
+	if len(stuck) > 0 {
+		return c.replyStatus(http.StatusServiceUnavailable, view.Probe{Problems: stuck})
+	}
+	return c.reply(view.Probe{OK: true, Problems: stuck})
+}
+
+func (t target) name() view.PartitionName {
+	return view.PartitionName{RM: t.ID, Name: t.partition.Name}
+}
+
+func (s *Server) getOverview(c *call) error {
+	overview := &view.Overview{
+		Time:        time.Now(),
+		Partitions:  mapped(targetsOf(s.Backend()), (*target).name),
+		Queues:      view.Page[view.Queue]{Items: []view.Queue{}},
+		Usage:       view.Page[view.Usage]{Items: []view.Usage{}},
+		Utilization: []view.Utilization{},
+		Blocked:     []view.Blocked{},
+		Counters:    s.monitor.Counters(),
+		History:     s.monitor.Seconds(),
+		Problems:    []string{},
+	}
+	for _, check := range s.monitor.Health().HealthChecks {
+		if !check.Succeeded {
+			overview.Problems = append(overview.Problems, check.Name+": "+check.DiagnosisMessage)
+		}
+	}
+	if c.query.Get("partition") == "" {
+		// A page that has just opened knows no names, and gets whatever there is.
+		targets := targetsOf(s.managers(c))
+		if len(targets) == 0 {
+			return c.reply(overview)
+		}
+		first := targets[max(0, slices.IndexFunc(targets, func(t target) bool { return t.partition.Name == defaultPartition }))]
+		c.query.Set("rm", first.ID)
+		c.query.Set("partition", first.partition.Name)
+	}
+	t, err := s.target(c)
+	if err != nil {
+		return err
+	}
+	if err := t.describe(c, overview); err != nil {
+		return err
+	}
+	return c.reply(overview)
+}
+
+func (t target) describe(c *call, overview *view.Overview) error {
+	totals, err := t.totals(c)
+	if err != nil {
+		return err
+	}
+	census, err := inspect.TakeCensus(c.ctx, t.Manager, t.partition.Name)
+	if err != nil {
+		return err
+	}
+	overview.Partition = &view.Partition{
+		PartitionName: t.name(),
+		Paused:        totals.Paused,
+		Capacity:      t.amounts(totals.Capacity),
+		Allocated:     t.amounts(totals.Allocated),
+		Pending:       t.amounts(totals.Pending),
+		Nodes:         totals.Nodes,
+		DrainedNodes:  census.DrainedNodes,
+		Allocations:   totals.Allocations,
+		PendingAsks:   totals.PendingAsks,
+	}
+	for _, state := range []msg.AppState{msg.New, msg.Accepted, msg.Running, msg.Completing, msg.Failing, msg.Resuming} {
+		overview.Partition.Applications += totals.Apps[state]
+	}
+	overview.Queues.Total = len(census.Queues)
+	overview.Queues.Items = mapped(upperLevels(census.Queues, view.OverviewQueues), t.queueView)
+	overview.Utilization = census.Utilization
+	for blocker, asks := range census.Blocked {
+		overview.Blocked = append(overview.Blocked, view.Blocked{Blocker: blocker, Asks: asks})
+	}
+	slices.SortFunc(overview.Blocked, func(a, b view.Blocked) int {
+		return cmp.Or(cmp.Compare(b.Asks, a.Asks), cmp.Compare(a.Blocker, b.Blocker))
+	})
+	overview.Usage, err = listing{target: t, limit: view.OverviewUsage}.usage(c, anyKind)
+	return err
+}
+
+// upperLevels keeps as many whole levels of the tree as fit, and the start of the next.
+func upperLevels(queues []inspect.Queue, room int) []inspect.Queue {
+	allowed := map[int]int{}
+	for i := range queues {
+		allowed[queues[i].Depth]++
+	}
+	for depth := range len(allowed) {
+		allowed[depth] = min(allowed[depth], room)
+		room -= allowed[depth]
+	}
+	return slices.DeleteFunc(queues, func(q inspect.Queue) bool {
+		allowed[q.Depth]--
+		return allowed[q.Depth] < 0
+	})
+}
