@@ -61,7 +61,7 @@ func (l listing) appFilter(c *call) (appFilter, error) {
 	f.pending = pending == "true"
 	if err == nil && f.queue != "" && f.stages == inspect.Active {
 		// Finished applications may have outlived their queue.
-		err = l.hasQueue(c, f.queue, refuse(http.StatusNotFound, "there is no queue %q in partition %q", f.queue, l.partition.Name))
+		err = l.find(c.ctx, queueKind, f.queue)
 	}
 	return f, err
 }
@@ -140,7 +140,7 @@ func (s *Server) getWhy(c *call) error {
 		return err
 	}
 	if app == nil {
-		return refuse(http.StatusNotFound, "there is no application %q in partition %q", id, t.partition.Name)
+		return cmp.Or(t.find(c.ctx, appKind, id), msg.ErrNotFound)
 	}
 	why := view.Why{Application: t.appView(app), Ask: key}
 	if known := why.Application.Reason; known != nil && (key == "" || app.State == msg.Rejected) {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"encoding/json"
@@ -75,9 +76,14 @@ func decode[Body any](c *call, into *Body) error {
 }
 
 func (s *Server) reserve(ctx context.Context, t target, r *view.Reserve) error {
-	return s.Operator.Reserve(ctx, t.ID, t.partition.Name, config.Reservation{
-		ID: r.ID, Node: r.Node, Queue: strings.ToLower(r.Queue), Resources: r.Resources, Labels: r.Labels, Refines: r.Refines,
+	queue := strings.ToLower(r.Queue)
+	err := s.Operator.Reserve(ctx, t.ID, t.partition.Name, config.Reservation{
+		ID: r.ID, Node: r.Node, Queue: queue, Resources: r.Resources, Labels: r.Labels, Refines: r.Refines,
 	})
+	if errors.Is(err, msg.ErrNotFound) {
+		return cmp.Or(t.find(ctx, queueKind, queue), t.find(ctx, nodeKind, r.Node), err)
+	}
+	return err
 }
 
 func (s *Server) unreserve(ctx context.Context, t target, r *view.Unreserve) error {
@@ -93,6 +99,10 @@ func (s *Server) suspend(suspended bool) func(context.Context, target, *view.Sus
 			return refuse(http.StatusBadRequest, "name either an application or a queue")
 		}
 		what := msg.Suspension{Partition: t.partition.Name, App: r.Application, Queue: strings.ToLower(r.Queue)}
-		return s.Operator.Suspend(ctx, t.ID, what, suspended)
+		err := s.Operator.Suspend(ctx, t.ID, what, suspended)
+		if errors.Is(err, msg.ErrNotFound) {
+			return cmp.Or(t.find(ctx, queueKind, what.Queue), t.find(ctx, appKind, what.App), err)
+		}
+		return err
 	}
 }

@@ -166,7 +166,11 @@ func (s *Server) activeApps(c *call) (target, inspect.AppQuery, error) {
 	if query.Queue, err = c.queuePath(); err != nil {
 		return t, query, err
 	}
-	return t, query, t.hasQueue(c, query.Queue, errNoQueue)
+	paths, err := t.names(c.ctx, queueKind)
+	if err == nil && !slices.Contains(paths, query.Queue) {
+		err = errNoQueue
+	}
+	return t, query, err
 }
 
 func (s *Server) getQueueApps(c *call) error {

@@ -176,12 +176,3 @@ func (s *Server) getQueue(c *call) error {
 	}
 	return c.reply(info)
 }
-
-// hasQueue returns missing if the partition has no queue with the path.
-func (t target) hasQueue(c *call, path string, missing error) error {
-	queues, err := t.Queues(c.ctx, t.partition.Name)
-	if err == nil && !slices.ContainsFunc(queues, func(q inspect.Queue) bool { return q.Path == path }) {
-		return missing
-	}
-	return err
-}

@@ -1,0 +1,57 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/inspect"
+	"github.com/allot-scheduler/allot/internal/suggest"
+)
+
+type objectKind string
+
+const (
+	queueKind objectKind = "queue"
+	appKind   objectKind = "application"
+	nodeKind  objectKind = "node"
+)
+
+// names lists the partition's queues, active applications or nodes.
+func (t target) names(ctx context.Context, kind objectKind) (names []string, err error) {
+	switch kind {
+	case queueKind:
+		var queues []inspect.Queue
+		queues, err = t.Queues(ctx, t.partition.Name)
+		names = mapped(queues, func(q *inspect.Queue) string { return q.Path })
+	case appKind:
+		err = t.Apps(ctx, t.partition.Name, inspect.AppQuery{Stages: inspect.Active}, func(app *inspect.App) error {
+			names = append(names, app.ID)
+			return nil
+		})
+	case nodeKind:
+		err = t.Nodes(ctx, t.partition.Name, inspect.NodeQuery{}, func(node *inspect.Node) error {
+			names = append(names, node.ID)
+			return nil
+		})
+	}
+	return names, err
+}
+
+// find refuses a name that the partition does not know, and offers the nearest one.
+// An empty name passes.
+func (t target) find(ctx context.Context, kind objectKind, name string) error {
+	if name == "" {
+		return nil
+	}
+	names, err := t.names(ctx, kind)
+	if err != nil || slices.Contains(names, name) {
+		return err
+	}
+	text := fmt.Sprintf("there is no %s %q in partition %q", kind, name, t.partition.Name)
+	if closest := suggest.Closest(name, names); closest != "" {
+		text += fmt.Sprintf("; did you mean %q?", closest)
+	}
+	return refuse(http.StatusNotFound, "%s", text)
+}
