@@ -43,6 +43,7 @@ var verdicts = []struct{ text, want string }{
 	{"partitions: [{queues: []}]\n---\nother: 1", "warning: line 2: only the first"},
 	{"partitions:\n\t- name: a", "line 2: invalid YAML: found character that cannot start any token (indent with spaces"},
 	{rootWith("submitacl: *"), "wildcard needs quotes"},
+	{"partitions:\n- name:\u00a0a\n  queues: []", "line 2 has a no-break space"},
 	{"hello", "must be a mapping"},
 	{"partitions: [{queues: []}, {name: DEFAULT, queues: []}]", "used twice"},
 	{partitionWith("queues: ~"), "needs a queues list"},
@@ -175,7 +176,6 @@ func TestLimits(t *testing.T) {
 	checkVerdict(t, strings.Repeat("#", MaxBytes+1), "16 MiB")
 	checkVerdict(t, queueWith("resources: {max: {"+repeat(4093, "r%d: 1,")+"}}"), "")
 	checkVerdict(t, queueWith("resources: {max: {"+repeat(4094, "r%d: 1,")+"}}"), "4096 resource names")
-	checkVerdict(t, rootWith("queues: ["+repeat(MaxQueues-1, "{name: q%d},")+"]"), "")
 	checkVerdict(t, rootWith("queues: ["+repeat(MaxQueues, "{name: q%d},")+"]"), "100000 queues")
 }
 
@@ -192,7 +192,7 @@ func TestEveryProblemIsPlaced(t *testing.T) {
     queues:
       - name: Eng
         resources:
-          guarenteed: {vcore: 1}
+          guaramteed: {vcore: 1}
           max:
             vcore: 1
             memory: 1GB

@@ -35,7 +35,7 @@ func (c *checker) syntaxTree(text string) (top *yaml.Node, ok bool) {
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
 		return nil, true
 	} else if err != nil {
-		c.syntaxError(err)
+		c.syntaxError(err, text)
 		return nil, false
 	}
 	if err := decoder.Decode(&second); err == nil && !isNull(second.Content[0]) {
@@ -50,16 +50,19 @@ func (c *checker) aliasesEnd(top *yaml.Node) bool {
 	return !c.overLimit
 }
 
-func (c *checker) syntaxError(err error) {
+func (c *checker) syntaxError(err error, text string) {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	var where yaml.Node
 	if match := syntaxErrorLine.FindStringSubmatch(message); match != nil {
 		where.Line, _ = strconv.Atoi(match[1])
 		message = message[len(match[0]):]
 	}
+	before, _, pasted := strings.Cut(text, "\u00a0")
 	switch {
+	case pasted:
+		message += fmt.Sprintf(" (line %d has a no-break space, which YAML does not take for a space)", 1+strings.Count(before, "\n"))
 	case strings.Contains(message, "cannot start any token"):
-		message += " (indent with spaces, not tabs, and quote a value that starts with @ or %)"
+		message += " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
 	case strings.Contains(message, "expected alphabetic or numeric"):
 		message += ` (a wildcard needs quotes: "*")`
 	}

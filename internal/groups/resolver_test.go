@@ -64,11 +64,11 @@ func TestAnswersExpire(t *testing.T) {
 			if _, err := r.Resolve(t.Context(), "ldap", "ann"); !errors.Is(err, failure) {
 				t.Errorf("got %v, want %v", err, failure)
 			}
-			time.Sleep(lifetime - 1)
+			time.Sleep(lifetime - time.Nanosecond)
 			if _, err, ok := r.Cached("ldap", "ann"); !ok || !errors.Is(err, failure) {
 				t.Errorf("just before %v: %v, %v", lifetime, err, ok)
 			}
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			if _, _, ok := r.Cached("ldap", "ann"); ok {
 				t.Errorf("still cached after %v", lifetime)
 			}
