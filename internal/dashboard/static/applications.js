@@ -55,6 +55,16 @@ export class Applications extends List {
     return { queue: this.#queue, ...(which === "waiting" ? { pending: true } : { state: which }) };
   }
 
+  // A dynamic queue goes with its last application.
+  async fetchPage() {
+    try {
+      return await super.fetchPage();
+    } catch (error) {
+      if (error.status === 404 && this.#queue) return this.pageOf([]);
+      throw error;
+    }
+  }
+
   draw() {
     render(document.getElementById("blocked"), this.context.overview.blocked.map((blocked) =>
       h("li", { key: blocked.blocker }, blocker(blocked.blocker), plural(blocked.asks, "ask"))));
