@@ -1,6 +1,10 @@
 package msg
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/allot-scheduler/allot/internal/config"
+)
 
 // Refusals of an operator's request wrap one of these.
 var (
@@ -11,3 +15,33 @@ var (
 
 // Suspension names one application or one queue, never both.
 type Suspension struct{ Partition, App, Queue string }
+
+// Journal stores what operators set at run time. The scheduler calls it after it
+// has checked a request and before it changes anything; an error refuses the request.
+type Journal interface {
+	SaveReservation(partition string, r config.Reservation) error
+	DeleteReservation(partition, id string) error
+	SaveSuspension(what Suspension, suspended bool) error
+}
+
+// ReservationStatus is a reservation and how it is being used.
+type ReservationStatus struct {
+	config.Reservation
+	// Declared ones come from the queue file and change only with it.
+	Declared bool
+	// Inactive says why the reservation holds no room at present; empty if it does.
+	Inactive string
+	// Used, Refined and Idle add up to Resources while it is active.
+	Used, Refined, Idle config.Quantities
+}
+
+// Stats count the scheduler's work since it started.
+type Stats struct {
+	Inputs, Runs             uint64
+	Allocations, Preemptions uint64
+	// QueueVisits and AppVisits count what searches entered, and Rekeys what was
+	// put back in order. DemandChecks counts the sizes that searches tested.
+	QueueVisits, AppVisits, Rekeys, DemandChecks uint64
+	// NodeChecks counts nodes, or runs of nodes, looked at for room or victims.
+	NodeChecks, PredicateCalls uint64
+}

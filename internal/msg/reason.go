@@ -4,7 +4,7 @@ package msg
 // they appear in REST replies and as metric labels.
 type Blocker string
 
-// The blockers, in the order in which they are tested.
+// The blockers.
 const (
 	Paused         Blocker = "paused"
 	Suspended      Blocker = "suspended"

@@ -32,6 +32,17 @@ func (t *total) add(amount int64) {
 	t.low = sum
 }
 
+func (t *total) plus(other total) {
+	t.add(other.low)
+	t.carry += other.carry
+}
+
+func (t total) negated() total {
+	negated := total{low: ^t.low, carry: -t.carry}
+	negated.add(1)
+	return negated
+}
+
 func (t total) read() int64 {
 	if t.carry != 0 {
 		return math.MaxInt64 ^ (t.carry >> 63)
@@ -45,7 +56,7 @@ func (s *Sum) Add(v Vector) {
 		if e.ID < wellKnown {
 			s.common[e.ID].add(e.Amount)
 		} else {
-			s.addOther(e.ID, e.Amount)
+			s.addOther(e.ID, total{low: e.Amount})
 		}
 	}
 }
@@ -56,21 +67,55 @@ func (s *Sum) Sub(v Vector) {
 		if e.ID < wellKnown {
 			s.common[e.ID].add(-e.Amount)
 		} else {
-			s.addOther(e.ID, -e.Amount)
+			s.addOther(e.ID, total{low: -e.Amount})
 		}
 	}
+}
+
+// AddAmount puts an amount of one resource, of either sign, into the sum.
+func (s *Sum) AddAmount(id ID, amount int64) {
+	if id < wellKnown {
+		s.common[id].add(amount)
+	} else if amount != 0 {
+		s.addOther(id, total{low: amount})
+	}
+}
+
+// SubSum takes all of other out of the sum, exactly.
+func (s *Sum) SubSum(other *Sum) {
+	for id := range s.common {
+		s.common[id].plus(other.common[id].negated())
+	}
+	for _, t := range other.others {
+		s.addOther(t.id, t.negated())
+	}
+}
+
+// AddSum puts all of other into the sum, exactly.
+func (s *Sum) AddSum(other *Sum) {
+	for id := range s.common {
+		s.common[id].plus(other.common[id])
+	}
+	for _, t := range other.others {
+		s.addOther(t.id, t.total)
+	}
+}
+
+// Equal reports whether both sums hold exactly the same amounts.
+func (s *Sum) Equal(other *Sum) bool {
+	return s.common == other.common && slices.Equal(s.others, other.others)
 }
 
 func (s *Sum) find(id ID) (int, bool) {
 	return slices.BinarySearchFunc(s.others, id, func(t namedTotal, id ID) int { return cmp.Compare(t.id, id) })
 }
 
-func (s *Sum) addOther(id ID, amount int64) {
+func (s *Sum) addOther(id ID, amount total) {
 	i, found := s.find(id)
 	if !found {
 		s.others = slices.Insert(s.others, i, namedTotal{id: id})
 	}
-	if s.others[i].add(amount); s.others[i].total == (total{}) {
+	if s.others[i].plus(amount); s.others[i].total == (total{}) {
 		s.others = slices.Delete(s.others, i, i+1)
 	}
 }

@@ -130,11 +130,7 @@ func (v Vector) Min(other Vector) Vector {
 func (v Vector) Times(count int64) Vector {
 	product := slices.Clone(v)
 	for i, e := range product {
-		if count > 0 && e.Amount > math.MaxInt64/count {
-			product[i].Amount = math.MaxInt64
-		} else {
-			product[i].Amount *= count
-		}
+		product[i].Amount = Mul(e.Amount, count)
 	}
 	return product
 }
@@ -177,4 +173,12 @@ func Sub(a, b int64) int64 {
 		return math.MaxInt64 ^ (a >> 63)
 	}
 	return difference
+}
+
+// Mul returns a * b, saturating. Neither may be negative.
+func Mul(a, b int64) int64 {
+	if b > 0 && a > math.MaxInt64/b {
+		return math.MaxInt64
+	}
+	return a * b
 }

@@ -1,0 +1,117 @@
+// Package demand summarises waiting work. Whatever refuses a demand also refuses
+// every larger one, so the smallest demands of a set answer for all of it: if
+// none of them can run, the set is skipped without a look at its members.
+package demand
+
+import "github.com/allot-scheduler/allot/internal/resource"
+
+// Needs are what a demand requires besides quota.
+type Needs uint8
+
+const (
+	// NodeRoom is room on any node; an ask tied to one node sees to that itself.
+	NodeRoom Needs = 1 << iota
+	// AppSlot is a free place under maxapplications.
+	AppSlot
+	// GangStart is room beside the gangs that have already started.
+	GangStart
+)
+
+// Demand is what it takes to run one ask.
+type Demand struct {
+	Size *Size
+	// Charge is the part of Size that no withheld guarantee covers; nil means all.
+	Charge *Size
+	Needs  Needs
+}
+
+// Charged returns the part of the size that no withheld guarantee covers.
+func (d Demand) Charged() resource.Vector {
+	if d.Charge != nil {
+		return d.Charge.Vector
+	}
+	return d.Size.Vector
+}
+
+// noHarderThan reports whether d can run wherever other can.
+func (d Demand) noHarderThan(other Demand) bool {
+	return d.Needs&^other.Needs == 0 &&
+		(d.Size == other.Size || d.Size.FitsIn(other.Size.Vector)) &&
+		(d.Charge == nil && other.Charge == nil || d.Charged().FitsIn(other.Charged()))
+}
+
+// Filter says whether any demand of a front could run. It must be monotone: if
+// it admits a demand, it admits every easier one.
+type Filter interface {
+	Admits(front Front) bool
+}
+
+// Front holds the minimal demands of a set: each member of the set is at least as
+// hard as one of them. Up to maxFront it is exact. Beyond that, neighbours merge
+// into their common lower bound, which can cost a wasted look but never a missed one.
+type Front []Demand
+
+const maxFront = 12
+
+// With adds d to the set, reusing the front's storage.
+func (f Front) With(d Demand) Front {
+	for _, known := range f {
+		if known == d || known.noHarderThan(d) {
+			return f
+		}
+	}
+	kept := f[:0]
+	for _, known := range f {
+		if !d.noHarderThan(known) {
+			kept = append(kept, known)
+		}
+	}
+	if len(kept) < maxFront {
+		return append(kept, d)
+	}
+	return kept.With(kept.nearest(d).lowerBound(d))
+}
+
+// Merge adds every demand of other.
+func (f Front) Merge(other Front) Front {
+	if len(f) == 0 {
+		return append(f, other...)
+	}
+	for _, d := range other {
+		f = f.With(d)
+	}
+	return f
+}
+
+// nearest returns the demand that loses least by being merged with d.
+func (f Front) nearest(d Demand) Demand {
+	var best Demand
+	var bestLoss float64
+	for i, known := range f {
+		loss := shrinkage(known.Size.Vector, d.Size.Vector) + shrinkage(d.Size.Vector, known.Size.Vector)
+		if known.Needs != d.Needs {
+			loss += 2
+		}
+		if i == 0 || loss < bestLoss {
+			best, bestLoss = known, loss
+		}
+	}
+	return best
+}
+
+// shrinkage sums the fractions of v that exceed bound.
+func shrinkage(v, bound resource.Vector) float64 {
+	var sum float64
+	for _, e := range v {
+		sum += float64(max(0, e.Amount-bound.Get(e.ID))) / float64(e.Amount)
+	}
+	return sum
+}
+
+func (d Demand) lowerBound(other Demand) Demand {
+	bound := Demand{Size: &Size{Vector: d.Size.Min(other.Size.Vector)}, Needs: d.Needs & other.Needs}
+	if d.Charge != nil || other.Charge != nil {
+		bound.Charge = &Size{Vector: d.Charged().Min(other.Charged())}
+	}
+	return bound
+}

@@ -1,0 +1,213 @@
+package nodes
+
+import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Weight is one resource's part in a node's utilisation.
+type Weight struct {
+	ID     resource.ID
+	Weight float64
+}
+
+// Policy orders nodes by utilisation, and then by ID.
+type Policy struct {
+	BinPacking bool     // the fullest first, instead of the emptiest
+	Weights    []Weight // in order of ID
+}
+
+// Index holds the nodes of one partition.
+//
+// Schedulable nodes sit in policy order in one list per scarcest resource. Lists
+// are cut into chunks that know their largest room, so full nodes are skipped in
+// bulk. Nodes that are full in different resources are in different lists, and so
+// cannot make a chunk look roomier than any of its members.
+type Index struct {
+	// Total is the capacity of all nodes. Spare sums the shared room, where
+	// positive, of the schedulable ones.
+	Total, Spare resource.Sum
+	// Gains counts the times that a node gained room, starting at 1.
+	Gains uint64
+
+	policy    Policy
+	bySlot    []*Node
+	freeSlots []int32
+	lists     [maxColumns]list
+	// columns are the resources that listings carry: the well-known ones, then the
+	// first others to be asked for.
+	columns []resource.ID
+	gainLog [gainLogSize]int32 // slots, by Gains
+}
+
+const (
+	unlisted    = -1
+	gainLogSize = 256
+)
+
+// NewIndex returns an empty index.
+func NewIndex() *Index {
+	return &Index{Gains: 1, columns: []resource.ID{resource.VCore, resource.Memory, resource.Pods}}
+}
+
+// SetPolicy re-ranks every node if the policy differs.
+func (x *Index) SetPolicy(policy Policy) {
+	if policy.BinPacking != x.policy.BinPacking || !slices.Equal(policy.Weights, x.policy.Weights) {
+		x.policy = policy
+		x.relistAll()
+	}
+}
+
+// Add takes in a node whose ID and Capacity are set. It starts out drained.
+func (x *Index) Add(n *Node) {
+	if last := len(x.freeSlots) - 1; last >= 0 {
+		n.Slot, x.freeSlots = x.freeSlots[last], x.freeSlots[:last]
+	} else {
+		n.Slot, x.bySlot = int32(len(x.bySlot)), append(x.bySlot, nil)
+	}
+	x.bySlot[n.Slot], n.class = n, unlisted
+	n.room.Add(n.Capacity)
+	x.Total.Add(n.Capacity)
+}
+
+// Remove drops a node.
+func (x *Index) Remove(n *Node) {
+	x.SetSchedulable(n, false)
+	x.Total.Sub(n.Capacity)
+	x.bySlot[n.Slot], x.freeSlots = nil, append(x.freeSlots, n.Slot)
+}
+
+// SetSchedulable opens or drains a node.
+func (x *Index) SetSchedulable(n *Node, schedulable bool) {
+	if n.Schedulable == schedulable {
+		return
+	}
+	x.countSpare(n, n.Capacity, -1)
+	n.Schedulable = schedulable
+	x.countSpare(n, n.Capacity, +1)
+	x.relist(n, true)
+	if schedulable {
+		x.noteGain(n)
+	}
+}
+
+// Resize replaces a node's capacity.
+func (x *Index) Resize(n *Node, capacity resource.Vector) {
+	x.countSpare(n, n.Capacity, -1)
+	n.room.Sub(n.Capacity)
+	x.Total.Sub(n.Capacity)
+	grew := !capacity.FitsIn(n.Capacity)
+	n.Capacity = capacity
+	n.room.Add(capacity)
+	x.Total.Add(capacity)
+	x.countSpare(n, capacity, +1)
+	x.relist(n, true)
+	if grew {
+		x.noteGain(n)
+	}
+}
+
+// Take books size on one of the node's ledgers, whether or not it fits.
+func (x *Index) Take(n *Node, ledger Ledger, size resource.Vector) {
+	if len(size) == 0 {
+		return
+	}
+	x.countSpare(n, size, -1)
+	n.taken[ledger].Add(size)
+	n.room.Sub(size)
+	x.countSpare(n, size, +1)
+	x.relist(n, size[len(size)-1].ID > resource.Pods)
+}
+
+// Give undoes Take.
+func (x *Index) Give(n *Node, ledger Ledger, size resource.Vector) {
+	if len(size) == 0 {
+		return
+	}
+	x.countSpare(n, size, -1)
+	n.taken[ledger].Sub(size)
+	n.room.Add(size)
+	x.countSpare(n, size, +1)
+	x.relist(n, size[len(size)-1].ID > resource.Pods)
+	x.noteGain(n)
+}
+
+func (x *Index) countSpare(n *Node, of resource.Vector, sign int64) {
+	if n.Schedulable {
+		for _, e := range of {
+			x.Spare.AddAmount(e.ID, sign*max(0, n.Shared(e.ID)))
+		}
+	}
+}
+
+func (x *Index) noteGain(n *Node) {
+	x.Gains++
+	n.GainedAt, x.gainLog[x.Gains%gainLogSize] = x.Gains, n.Slot
+}
+
+func (x *Index) relistAll() {
+	for _, n := range x.bySlot {
+		if n != nil {
+			x.relist(n, true)
+		}
+	}
+}
+
+// relist moves a node to where its room now puts it. Only a change to a rare
+// resource pays for a pass over all that the node has.
+func (x *Index) relist(n *Node, rareChanged bool) {
+	if n.class != unlisted {
+		x.lists[n.class].remove(x, &n.listing)
+		n.class = unlisted
+	}
+	if !n.Schedulable {
+		return
+	}
+	n.listing.slot, n.listing.score, n.class = n.Slot, x.score(n), 0
+	least := float32(2)
+	for column, id := range x.columns {
+		room := float32(n.room.Get(id))
+		n.listing.room.columns[column] = room
+		if capacity := float32(n.Capacity.Get(id)); capacity > 0 && room < least*capacity {
+			least, n.class = room/capacity, int8(column)
+		}
+	}
+	if rareChanged {
+		n.listing.room.rare = 0
+		for id, amount := range n.room.All() {
+			if id > resource.Pods && amount > 0 {
+				n.listing.room.rare |= rareBit(id)
+			}
+		}
+	}
+	x.lists[n.class].insert(x, &n.listing)
+}
+
+// score is lowest for the node to try first.
+func (x *Index) score(n *Node) float64 {
+	var used, weights float64
+	for _, w := range x.policy.Weights {
+		if capacity := n.Capacity.Get(w.ID); capacity > 0 {
+			used += float64(w.Weight * (1 - float64(n.Free(w.ID))/float64(capacity)))
+			weights += w.Weight
+		}
+	}
+	switch {
+	case weights == 0:
+		return 0
+	case x.policy.BinPacking:
+		return -used / weights
+	}
+	return used / weights
+}
+
+func (x *Index) before(a, b *listing) bool {
+	if a.score != b.score {
+		return a.score < b.score
+	}
+	return x.bySlot[a.slot].ID < x.bySlot[b.slot].ID
+}
+
+// Touch counts a node as having gained room, so that asks it refused try it again.
+func (x *Index) Touch(n *Node) { x.noteGain(n) }

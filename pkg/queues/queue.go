@@ -1,0 +1,88 @@
+// Package queues holds a partition's queue tree: settings, ledgers, headroom,
+// placement rules and access. It is part of Allot's engine; programs that embed
+// Allot use package core.
+package queues
+
+import (
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Queue is one node of a Tree. The tree owns its settings; the scheduler owns its
+// ledgers, each of which covers the whole subtree.
+type Queue struct {
+	Name, Path string
+	Parent     *Queue
+	Depth      int
+	// Leaf says whether new applications may be placed here. After a reload, a
+	// leaf can still have children, and a parent applications.
+	Leaf, Dynamic, Draining bool
+
+	Guaranteed, Max resource.Vector // nil is unset
+	MaxApps         uint64          // 0 is unlimited
+	Policy          config.Policy
+	Properties      map[string]string
+	Template        *config.Settings
+
+	Used resource.Sum
+	// Idle is reserved and not in use. Claimed is promised to asks that wait for
+	// their victims. Leaving is the part of Used that has been told to stop.
+	Idle, Claimed, Leaving resource.Sum
+	RunningApps            uint64
+
+	children            map[string]*Queue
+	submitACL, adminACL config.ACL
+	tagged              quotaTags
+}
+
+// Consumed is what counts against the guarantee and in the share.
+func (q *Queue) Consumed(id resource.ID) int64 { return resource.Add(q.Used.Get(id), q.Idle.Get(id)) }
+
+// Room is what this queue's own max leaves of a resource, if it limits it.
+func (q *Queue) Room(id resource.ID) (room int64, limited bool) {
+	bound, limited := q.Max.Lookup(id)
+	if !limited {
+		return 0, false
+	}
+	return resource.Sub(resource.Sub(bound, q.Consumed(id)), q.Claimed.Get(id)), true
+}
+
+// Admits reports whether this queue's own max has room for size.
+func (q *Queue) Admits(size resource.Vector) bool {
+	for _, e := range size {
+		if room, limited := q.Room(e.ID); limited && e.Amount > room {
+			return false
+		}
+	}
+	return true
+}
+
+// CanRunApp reports whether this queue's own maxapplications admits one more.
+func (q *Queue) CanRunApp() bool { return q.MaxApps == 0 || q.RunningApps < q.MaxApps }
+
+// Headroom returns the least room that any max from here to the root leaves. A
+// resource that it does not name is limited only by the cluster.
+func (q *Queue) Headroom() resource.Vector {
+	var headroom resource.Vector
+	for ; q != nil; q = q.Parent {
+		level := make(resource.Vector, len(q.Max))
+		for i, e := range q.Max {
+			level[i].ID = e.ID
+			level[i].Amount, _ = q.Room(e.ID)
+		}
+		headroom = headroom.Tighter(level)
+	}
+	return headroom
+}
+
+// CommonAncestor returns the deepest queue whose subtree holds both queues.
+func (q *Queue) CommonAncestor(other *Queue) *Queue {
+	for q != other {
+		if q.Depth > other.Depth {
+			q = q.Parent
+		} else {
+			other = other.Parent
+		}
+	}
+	return q
+}

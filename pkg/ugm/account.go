@@ -1,0 +1,111 @@
+package ugm
+
+import (
+	"iter"
+
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Usage is what one user or group has in one queue's subtree. Only its Account
+// changes it.
+type Usage struct {
+	Name, Queue string
+	IsGroup     bool
+	Max         resource.Vector // nil is unlimited
+	MaxApps     uint64          // 0 is unlimited
+
+	Used resource.Sum
+	// Claimed is promised to asks that wait for their victims to stop.
+	Claimed resource.Sum
+	Apps    uint64
+
+	parent  *Usage
+	limited []*Usage // the records with a limit, from this one up
+	holders int      // accounts and child records
+}
+
+// Room is what the limit of this one level leaves of a resource, if it limits it.
+func (u *Usage) Room(id resource.ID) (room int64, limited bool) {
+	bound, limited := u.Max.Lookup(id)
+	if !limited {
+		return 0, false
+	}
+	return resource.Sub(resource.Sub(bound, u.Used.Get(id)), u.Claimed.Get(id)), true
+}
+
+// Admits reports whether this one level has room for size and, if asked, for one
+// more application.
+func (u *Usage) Admits(size resource.Vector, newApp bool) bool {
+	if newApp && u.MaxApps > 0 && u.Apps >= u.MaxApps {
+		return false
+	}
+	for _, e := range size {
+		if room, limited := u.Room(e.ID); limited && e.Amount > room {
+			return false
+		}
+	}
+	return true
+}
+
+// Account ties an application to its user's and its group's usage in its queue.
+// Either may be nil. No method costs more than the depth of the queue.
+type Account struct{ User, Group *Usage }
+
+// Limits yields the records that have a limit: the user's from the queue up, and
+// then the group's.
+func (a Account) Limits() iter.Seq[*Usage] {
+	return func(yield func(*Usage) bool) {
+		for _, start := range [...]*Usage{a.User, a.Group} {
+			if start == nil {
+				continue
+			}
+			for _, u := range start.limited {
+				if !yield(u) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Refuser returns the first record that does not admit size and, if asked, one
+// more application. It returns nil if all do.
+func (a Account) Refuser(size resource.Vector, newApp bool) *Usage {
+	for u := range a.Limits() {
+		if !u.Admits(size, newApp) {
+			return u
+		}
+	}
+	return nil
+}
+
+// CanRunApp reports whether one more application may start.
+func (a Account) CanRunApp() bool { return a.Refuser(nil, true) == nil }
+
+// Headroom returns the least room that any limit leaves. A resource that it does
+// not name is unlimited; one that is over its limit is negative.
+func (a Account) Headroom() resource.Vector {
+	var headroom resource.Vector
+	for u := range a.Limits() {
+		level := make(resource.Vector, len(u.Max))
+		for i, e := range u.Max {
+			level[i].ID = e.ID
+			level[i].Amount, _ = u.Room(e.ID)
+		}
+		headroom = headroom.Tighter(level)
+	}
+	return headroom
+}
+
+// Levels yields every record that the account charges.
+func (a Account) Levels() iter.Seq[*Usage] {
+	return func(yield func(*Usage) bool) {
+		for _, u := range [...]*Usage{a.User, a.Group} {
+			for ; u != nil; u = u.parent {
+				if !yield(u) {
+					return
+				}
+			}
+		}
+	}
+}
