@@ -42,12 +42,12 @@ type app struct {
 	limitedBy               ugm.Account
 	dirty, floating, untold bool
 
-	hints      []*hints
-	completion timer
-	overdue    bool // completing has timed out; only placeholders are left
-	backoff    timer
+	hints        []*hints
+	completion   timer
+	overdue      bool // completing has timed out; only placeholders are left
+	backoff      timer
 	backoffEnded uint64 // the run in which the last backoff ended
-	gang       *gang
+	gang         *gang
 }
 
 // appRecord is the part of an application that is kept, for a while, after it ends.

@@ -45,7 +45,9 @@ func (c *audit) compare(what, name string, ledgers map[string]*resource.Sum) {
 	}
 }
 
-func (c *audit) failf(format string, args ...any) { c.errs = append(c.errs, fmt.Errorf(format, args...)) }
+func (c *audit) failf(format string, args ...any) {
+	c.errs = append(c.errs, fmt.Errorf(format, args...))
+}
 
 func (c *audit) run() {
 	waiting, onNodes := 0, len(c.foreign)

@@ -81,7 +81,7 @@ func (g *gang) needsAdmission() bool { return len(g.total) > 0 && !g.started && 
 func (p *partition) placeholderAllocated(a *ask) {
 	app, g := a.app, a.app.gang
 	if g.allocated++; !g.timer.armed() {
-		p.timers.arm(&g.timer, p.now.add(g.timeout), func() { p.timeOutGang(app) })
+		p.timeouts.arm(&g.timer, p.now.add(g.timeout), func() { p.timeOutGang(app) })
 	}
 	p.offerPlaceholder(a)
 	p.syncGang(app)

@@ -29,7 +29,7 @@ func (p *partition) watchMax(q *queue) {
 	} else if q.overMax.at == q.overSince.add(delay) {
 		return
 	}
-	p.chores.arm(&q.overMax, q.overSince.add(delay), func() { p.enforceMax(q) })
+	p.timeouts.arm(&q.overMax, q.overSince.add(delay), func() { p.enforceMax(q) })
 }
 
 // enforceMax evicts the excess of q, after that of any ancestor that is due too.

@@ -36,7 +36,7 @@ type shape struct {
 	entry sorter.Entry[*shape]
 	// noPreemptionUntil follows a search for victims that no ask of it could pass.
 	noPreemptionUntil instant
-	signalled int // of its asks, to the autoscaler
+	signalled         int // of its asks, to the autoscaler
 }
 
 // maxBacktrack bounds the search for the place of an ask that arrives out of

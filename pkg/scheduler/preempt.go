@@ -33,8 +33,8 @@ type preemption struct {
 }
 
 type askerState struct {
-	timer   timer
-	dormant bool
+	timer    timer
+	dormant  bool
 	lastPass instant
 }
 
@@ -52,7 +52,7 @@ func (p *partition) considerAsker(q *queue, at instant) {
 	if q.asker.timer.armed() && q.asker.timer.at <= at || len(q.apps.items) == 0 || !p.config.Preemption || q.guarantor() == nil {
 		return
 	}
-	p.chores.arm(&q.asker.timer, at, func() { p.preemptFor(q) })
+	p.hunts.arm(&q.asker.timer, at, func() { p.preemptFor(q) })
 }
 
 func (p *partition) wakeDormantAskers() {

@@ -156,7 +156,7 @@ func (p *partition) noteRefusal(t *trial) {
 	r.triedAt = p.index.Gains
 	if !r.retry.armed() {
 		r.delay = min(max(2*r.delay, firstRetryDelay), lastRetryDelay)
-		p.chores.arm(&r.retry, p.now.add(r.delay), func() { p.retry(a) })
+		p.retries.arm(&r.retry, p.now.add(r.delay), func() { p.retry(a) })
 	}
 }
 

@@ -37,8 +37,10 @@ type state struct {
 	now    instant
 	seq    uint64 // the last tie-breaker given out
 	paused bool
-	// timers must fire on time. chores may be late: Retry runs them.
-	timers, chores timerHeap
+	// Schedule fires timers and, unless paused, timeouts, which end running work.
+	// Retry takes turns between retries and hunts; both may be late.
+	timers, timeouts, retries, hunts timerHeap
+	huntsNext bool
 	partitions     []*partition
 	// unplaced keeps what operators set for partitions that do not exist at present.
 	unplaced map[string]*operatorState
@@ -123,8 +125,8 @@ func (s *Scheduler) Schedule(now time.Time, budget int) (more bool) {
 		s.running = true
 		s.stats.Runs++
 	}
-	limit := s.effort() + uint64(budget)
-	for s.timers.fireOne(s.now) {
+	limit := s.effort() + uint64(max(1, budget))
+	for s.timers.fireOne(s.now) || !s.paused && s.timeouts.fireOne(s.now) {
 		if limit--; s.effort() >= limit {
 			return true
 		}
@@ -152,12 +154,17 @@ func (s *Scheduler) Schedule(now time.Time, budget int) (more bool) {
 // whether it stopped early. Call Schedule after it.
 func (s *Scheduler) Retry(now time.Time, budget int) (more bool) {
 	s.advance(now)
-	for limit := s.effort() + uint64(budget); !s.paused && s.chores.fireOne(s.now); {
+	for limit := s.effort() + uint64(max(1, budget)); !s.paused && s.fireChore(); {
 		if limit--; s.effort() >= limit {
-			return s.chores.due(s.now)
+			return s.retries.due(s.now) || s.hunts.due(s.now)
 		}
 	}
 	return false
+}
+
+func (s *state) fireChore() bool {
+	s.huntsNext = !s.huntsNext
+	return s.huntsNext && s.hunts.fireOne(s.now) || s.retries.fireOne(s.now) || s.hunts.fireOne(s.now)
 }
 
 // effort is the work done so far besides decisions, in about the cost of one.
@@ -165,11 +172,8 @@ func (s *state) effort() uint64 { return s.stats.PredicateCalls/8 + s.stats.Node
 
 // NextDeadline returns when Schedule or Retry next has timed work.
 func (s *Scheduler) NextDeadline() (time.Time, bool) {
-	timer, chore := s.Deadlines()
-	if timer.IsZero() || !chore.IsZero() && chore.Before(timer) {
-		timer = chore
-	}
-	return timer, !timer.IsZero()
+	at := earlier(s.Deadlines())
+	return at, !at.IsZero()
 }
 
 // Deadlines returns when each of Schedule and Retry next has timed work. A zero
@@ -178,7 +182,7 @@ func (s *Scheduler) Deadlines() (schedule, retry time.Time) {
 	if s.paused {
 		return s.timers.next(), time.Time{}
 	}
-	return s.timers.next(), s.chores.next()
+	return earlier(s.timers.next(), s.timeouts.next()), earlier(s.retries.next(), s.hunts.next())
 }
 
 // Stats returns counts of the work done so far.

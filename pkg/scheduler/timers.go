@@ -65,6 +65,14 @@ func (h *timerHeap) next() time.Time {
 	return time.Unix(0, int64(h.timers[0].at))
 }
 
+// earlier takes a zero time for never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
 func (h *timerHeap) Len() int { return len(h.timers) }
 
 func (h *timerHeap) Less(i, j int) bool {
