@@ -1,0 +1,215 @@
+package rmproxy
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/apache/yunikorn-scheduler-interface/lib/go/common"
+	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
+	"go.uber.org/zap"
+
+	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Requests are converted on the caller's goroutine, which spares the loop, and
+// copied, since a shim goes on reading what it has sent.
+
+const (
+	requiredNodeTag = common.DomainYuniKorn + common.KeyRequiredNode
+	// maxAskAmount is far beyond any real ask: 4 EiB, or 4.6 million billion cores.
+	maxAskAmount = 1 << 62
+)
+
+// bareName strips the [rmID] that a partition name may carry.
+func bareName(partition string) string {
+	if strings.HasPrefix(partition, "[") {
+		if _, bare, found := strings.Cut(partition, "]"); found {
+			return bare
+		}
+	}
+	return partition
+}
+
+// amounts converts the positive entries of a resource.
+func (m *manager) amounts(r *si.Resource, largest int64) (resource.Vector, error) {
+	quantities := r.GetResources()
+	v := make(resource.Vector, 0, len(quantities))
+	var unknown []string
+	for name, quantity := range quantities {
+		switch amount := quantity.GetValue(); {
+		case amount < 0:
+			return nil, fmt.Errorf("the quantity of %q is negative: %d", name, amount)
+		case amount > largest:
+			return nil, fmt.Errorf("the quantity of %q is too large: %d is over the limit of %d", name, amount, largest)
+		case amount > 0:
+			if id, known := m.names.Lookup(name); known {
+				v = append(v, resource.Entry{ID: id, Amount: amount})
+			} else {
+				unknown = append(unknown, name)
+			}
+		}
+	}
+	if unknown != nil {
+		if err := m.names.InternAll(unknown); err != nil {
+			return nil, err
+		}
+		return m.amounts(r, largest)
+	}
+	slices.SortFunc(v, func(a, b resource.Entry) int { return cmp.Compare(a.ID, b.ID) })
+	return v, nil
+}
+
+func (m *manager) askItem(a *si.Allocation) item {
+	size, err := m.amounts(a.GetResourcePerAlloc(), maxAskAmount)
+	if a == nil {
+		err = errors.New("the allocation is nil")
+	}
+	if err != nil {
+		app, key := a.GetApplicationID(), a.GetAllocationKey()
+		return item{do: func() { m.shim.AskRejected(app, key, err.Error()) }}
+	}
+	ask := &msg.Ask{
+		Partition:   bareName(a.PartitionName),
+		App:         a.ApplicationID,
+		Key:         a.AllocationKey,
+		Node:        a.NodeID,
+		TaskGroup:   a.TaskGroupName,
+		Size:        size,
+		Priority:    a.Priority,
+		Placeholder: a.Placeholder,
+		Originator:  a.Originator,
+		Preemptible: a.PreemptionPolicy.GetAllowPreemptSelf(),
+		MayPreempt:  a.PreemptionPolicy.GetAllowPreemptOther(),
+	}
+	if len(a.AllocationTags) > 0 {
+		copyTags(ask, a.AllocationTags)
+	}
+	return item{input: ask}
+}
+
+func copyTags(ask *msg.Ask, tags map[string]string) {
+	ask.Tags = make([]msg.Tag, 0, len(tags))
+	for key, value := range tags {
+		ask.Tags = append(ask.Tags, msg.Tag{Key: key, Value: value})
+		switch key {
+		case common.CreationTime:
+			// Zero would mean "on arrival", so the epoch itself is moved by a nanosecond.
+			if seconds, err := strconv.ParseInt(value, 10, 64); err == nil && seconds >= 0 {
+				ask.Created = max(1, resource.Mul(seconds, int64(time.Second)))
+			}
+		case requiredNodeTag:
+			ask.RequiredNode = value
+		case common.Foreign:
+			ask.Foreign, ask.Static = true, value == common.AllocTypeStatic
+		}
+	}
+}
+
+var terminations = [...]si.TerminationType{
+	msg.Stopped:   si.TerminationType_STOPPED_BY_RM,
+	msg.TimedOut:  si.TerminationType_TIMEOUT,
+	msg.Preempted: si.TerminationType_PREEMPTED_BY_SCHEDULER,
+	msg.Replaced:  si.TerminationType_PLACEHOLDER_REPLACED,
+}
+
+func releaseInput(r *si.AllocationRelease) *msg.Release {
+	return &msg.Release{
+		Partition: bareName(r.PartitionName),
+		App:       r.ApplicationID,
+		Key:       r.AllocationKey,
+		Why:       msg.Termination(max(0, slices.Index(terminations[:], r.TerminationType))),
+	}
+}
+
+func (m *manager) appInput(a *si.AddApplicationRequest) *msg.AddApp {
+	app := &msg.AddApp{
+		Partition:   bareName(a.GetPartitionName()),
+		ID:          a.GetApplicationID(),
+		Queue:       a.GetQueueName(),
+		User:        a.GetUgi().GetUser(),
+		Groups:      slices.Clone(a.GetUgi().GetGroups()),
+		Tags:        maps.Clone(a.GetTags()),
+		HardGang:    a.GetGangSchedulingStyle() == "Hard",
+		GangTimeout: time.Duration(resource.Mul(max(0, a.GetExecutionTimeoutMilliSeconds()), int64(time.Millisecond))),
+	}
+	var err error
+	if app.Gang, err = m.amounts(a.GetPlaceholderAsk(), maxAskAmount); err != nil {
+		app.Invalid = fmt.Errorf("placeholderAsk: %w", err)
+	}
+	app.MaxResources = m.quotaTag(app.Tag(common.AppTagNamespaceResourceQuota))
+	app.Guaranteed = m.quotaTag(app.Tag(common.AppTagNamespaceResourceGuaranteed))
+	return app
+}
+
+// quotaTag reads a namespace quota. One that is unparsable, negative or all zero
+// counts as absent.
+func (m *manager) quotaTag(text string) resource.Vector {
+	var tag struct {
+		Resources map[string]struct{ Value int64 }
+	}
+	if text == "" || json.Unmarshal([]byte(text), &tag) != nil {
+		return nil
+	}
+	amounts, positive := map[string]int64{}, false
+	for name, quantity := range tag.Resources {
+		if quantity.Value < 0 {
+			return nil
+		}
+		amounts[name], positive = quantity.Value, positive || quantity.Value > 0
+	}
+	if !positive {
+		return nil
+	}
+	quota, err := m.names.Vector(amounts)
+	if err != nil {
+		m.log.Warn("namespace quota ignored", zap.Error(err))
+	}
+	return quota
+}
+
+func (m *manager) nodeItem(n *si.NodeInfo) item {
+	id, partition, action := n.GetNodeID(), bareName(n.GetAttributes()[common.NodePartition]), n.GetAction()
+	var err error
+	switch action {
+	case si.NodeInfo_DRAIN_NODE, si.NodeInfo_DRAIN_TO_SCHEDULABLE:
+		return item{input: &msg.DrainNode{Partition: partition, ID: id, Drained: action == si.NodeInfo_DRAIN_NODE}}
+	case si.NodeInfo_DECOMISSION:
+		return item{input: &msg.RemoveNode{Partition: partition, ID: id}}
+	case si.NodeInfo_CREATE, si.NodeInfo_CREATE_DRAIN, si.NodeInfo_UPDATE:
+		var capacity resource.Vector
+		switch capacity, err = m.amounts(n.SchedulableResource, math.MaxInt64); {
+		case err != nil:
+		case action != si.NodeInfo_UPDATE:
+			return item{input: &msg.AddNode{
+				Partition: partition, ID: id, Capacity: capacity, Attributes: maps.Clone(n.Attributes), Drained: action == si.NodeInfo_CREATE_DRAIN,
+			}}
+		case n.SchedulableResource == nil:
+			return item{do: func() {}}
+		default:
+			return item{input: &msg.ResizeNode{Partition: partition, ID: id, Capacity: capacity}}
+		}
+	default:
+		err = fmt.Errorf("%v is not a node action", action)
+	}
+	return item{do: func() { m.shim.NodeRejected(id, err.Error()) }}
+}
+
+// wireResource converts a vector back.
+func (m *manager) wireResource(v resource.Vector) *si.Resource {
+	r := &si.Resource{Resources: make(map[string]*si.Quantity, len(v))}
+	quantities := make([]si.Quantity, len(v))
+	for i, e := range v {
+		quantities[i].Value = e.Amount
+		r.Resources[m.names.Name(e.ID)] = &quantities[i]
+	}
+	return r
+}

@@ -1,0 +1,208 @@
+package rmproxy
+
+import (
+	"cmp"
+
+	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
+	"go.uber.org/zap"
+
+	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// remoteCallback is a callback at the far end of a network. It has no predicates,
+// so nothing depends on its seeing one allocation before the next is decided.
+type remoteCallback interface{ Remote() }
+
+// answerKind is one list of one kind of response. Answers of a kind that follow
+// each other share a response; any other ends it, so the order is never in doubt.
+type answerKind uint8
+
+const (
+	noAnswer answerKind = iota
+	nodeAnswer
+	appAccepted
+	appRejected
+	appUpdated
+	allocationNew
+	allocationReleased
+	allocationRejected
+)
+
+// responder turns the scheduler's effects into callbacks, on the loop.
+type responder struct {
+	*manager
+	remote bool
+
+	open        answerKind
+	nodes       *si.NodeResponse
+	apps        *si.ApplicationResponse
+	allocations *si.AllocationResponse
+
+	// sizes caches the wire form of recent sizes, which responses share.
+	sizes [64]wireSize
+}
+
+type wireSize struct {
+	size resource.Vector
+	wire *si.Resource
+}
+
+func newResponder(m *manager) *responder {
+	_, remote := m.callback.(remoteCallback)
+	return &responder{manager: m, remote: remote}
+}
+
+// begin opens a response for a kind of answer.
+func (r *responder) begin(kind answerKind) {
+	if r.open == kind {
+		return
+	}
+	r.flush()
+	switch r.open = kind; {
+	case kind == nodeAnswer:
+		r.nodes = &si.NodeResponse{}
+	case kind < allocationNew:
+		r.apps = &si.ApplicationResponse{}
+	default:
+		r.allocations = &si.AllocationResponse{}
+	}
+}
+
+func (r *responder) flush() {
+	switch {
+	case r.open == noAnswer:
+		return
+	case r.open == nodeAnswer:
+		r.logFailure(r.callback.UpdateNode(r.nodes))
+	case r.open < allocationNew:
+		r.logFailure(r.callback.UpdateApplication(r.apps))
+	default:
+		r.logFailure(r.callback.UpdateAllocation(r.allocations))
+	}
+	r.open, r.nodes, r.apps, r.allocations = noAnswer, nil, nil, nil
+}
+
+// logFailure is all that can be done: a shim that fails an allocation releases it.
+func (r *responder) logFailure(err error) {
+	if err != nil {
+		r.log.Warn("callback failed", zap.Error(err))
+	}
+}
+
+func (r *responder) NodeAccepted(id string) {
+	if r.open == nodeAnswer && len(r.nodes.Rejected) > 0 {
+		r.flush()
+	}
+	r.begin(nodeAnswer)
+	r.nodes.Accepted = append(r.nodes.Accepted, &si.AcceptedNode{NodeID: id})
+}
+
+func (r *responder) NodeRejected(id, reason string) {
+	r.log.Warn("node rejected", zap.String("node", id), zap.String("reason", reason))
+	r.begin(nodeAnswer)
+	r.nodes.Rejected = append(r.nodes.Rejected, &si.RejectedNode{NodeID: id, Reason: reason})
+}
+
+func (r *responder) AppAccepted(id string) {
+	r.begin(appAccepted)
+	r.apps.Accepted = append(r.apps.Accepted, &si.AcceptedApplication{ApplicationID: id})
+}
+
+func (r *responder) AppRejected(id, reason string) {
+	r.log.Info("application rejected", zap.String("application", id), zap.String("reason", reason))
+	r.begin(appRejected)
+	r.apps.Rejected = append(r.apps.Rejected, &si.RejectedApplication{ApplicationID: id, Reason: reason})
+}
+
+func (r *responder) AppUpdated(id string, state msg.AppState, message string) {
+	r.begin(appUpdated)
+	r.apps.Updated = append(r.apps.Updated, &si.UpdatedApplication{
+		ApplicationID: id, State: state.String(), StateTransitionTimestamp: r.now.UnixNano(), Message: message,
+	})
+}
+
+// announcement is a response with one allocation, laid out as a single object.
+type announcement struct {
+	response   si.AllocationResponse
+	list       [1]*si.Allocation
+	allocation si.Allocation
+	policy     si.PreemptionPolicy
+}
+
+// Allocated tells a shim in process at once and alone: it must have assumed this
+// pod before it judges the next, and it skips the rest of a response that fails.
+func (r *responder) Allocated(ask *msg.Ask, size resource.Vector, node string) {
+	one := &announcement{}
+	one.policy.AllowPreemptSelf, one.policy.AllowPreemptOther = ask.Preemptible, ask.MayPreempt
+	a := &one.allocation
+	a.AllocationKey, a.ApplicationID, a.NodeID, a.ResourcePerAlloc = ask.Key, ask.App, node, r.sharedResource(size)
+	a.TaskGroupName, a.Placeholder, a.Originator, a.PreemptionPolicy = ask.TaskGroup, ask.Placeholder, ask.Originator, &one.policy
+	if r.remote {
+		r.begin(allocationNew)
+		r.allocations.New = append(r.allocations.New, a)
+		return
+	}
+	r.flush()
+	one.list[0], one.response.New = a, one.list[:]
+	r.logFailure(r.callback.UpdateAllocation(&one.response))
+}
+
+func (r *responder) sharedResource(size resource.Vector) *si.Resource {
+	var hash uint64
+	for _, e := range size {
+		hash = (hash + uint64(e.Amount)) * 0x9e3779b97f4a7c15
+	}
+	cached := &r.sizes[hash>>58]
+	if !cached.size.Equal(size) {
+		*cached = wireSize{size, r.wireResource(size)}
+	}
+	return cached.wire
+}
+
+func (r *responder) Released(ask *msg.Ask, why msg.Termination, message string) {
+	r.begin(allocationReleased)
+	r.allocations.Released = append(r.allocations.Released, &si.AllocationRelease{
+		PartitionName:   "[" + r.id + "]" + cmp.Or(ask.Partition, "default"),
+		ApplicationID:   ask.App,
+		AllocationKey:   ask.Key,
+		TerminationType: terminations[why],
+		Message:         message,
+	})
+}
+
+func (r *responder) AskRejected(app, key, reason string) {
+	r.log.Warn("allocation rejected", zap.String("application", app), zap.String("key", key), zap.String("reason", reason))
+	r.begin(allocationRejected)
+	r.allocations.RejectedAllocations = append(r.allocations.RejectedAllocations,
+		&si.RejectedAllocation{ApplicationID: app, AllocationKey: key, Reason: reason})
+}
+
+func (r *responder) Predicate(key, node string, allocate bool) error {
+	if r.remote {
+		return nil
+	}
+	r.flush()
+	return r.callback.Predicates(&si.PredicatesArgs{AllocationKey: key, NodeID: node, Allocate: allocate})
+}
+
+func (r *responder) PreemptionPredicate(key, node string, victims []string, start int) (index int, ok bool) {
+	if r.remote {
+		return start, true
+	}
+	r.flush()
+	response := r.callback.PreemptionPredicates(&si.PreemptionPredicatesArgs{
+		AllocationKey: key, NodeID: node, PreemptAllocationKeys: victims, StartIndex: int32(start),
+	})
+	if response == nil {
+		// A shim that has no opinion on victims may still have one on the node.
+		return start, r.Predicate(key, node, false) == nil
+	}
+	return int(response.Index), response.Success
+}
+
+func (r *responder) NeedsNodes(app, key string) {
+	if !r.remote {
+		r.notices.addNeed(need{app, key})
+	}
+}
