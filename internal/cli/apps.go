@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,7 @@ With --pending, or for rejected ones, the whole reason takes the place of the am
 		return core.Applications(ctx, selection(args), filter)
 	}, func(s *screen, page view.Page[view.Application]) {
 		heading := []string{"APPLICATION", "QUEUE", "USER", "STATE", "AGE", "HOLDS", "ASKS", "REASON"}
-		inFull := filter.Pending || filter.State == "rejected"
+		inFull := filter.Pending || strings.EqualFold(filter.State, "rejected")
 		showPage(s, page, "applications", heading, func(app view.Application) [][]string {
 			state, holds, reason := stateOf(app), formatAmounts(app.Allocated), ""
 			if app.Reason != nil && app.Reason.Blocker != msg.NothingPending {

@@ -39,11 +39,6 @@ func list[Item any](ctx context.Context, c *Client, path string, s Selection, qu
 	}
 }
 
-// Overview describes the partition, and lists the others.
-func (c *Client) Overview(ctx context.Context) (view.Overview, error) {
-	return get[view.Overview](ctx, c, view.OverviewPath, nil)
-}
-
 // Queues returns every queue in tree order.
 func (c *Client) Queues(ctx context.Context) ([]view.Queue, error) {
 	return get[[]view.Queue](ctx, c, view.QueuesPath, nil)

@@ -26,11 +26,9 @@ const ranks = new Map([["vcore", -2], ["memory", -1], ["pods", 1]]);
 
 export const inOrder = (names) => [...names].sort((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0) || (a < b ? -1 : 1));
 
-export function amounts(values, most = Infinity) {
-  const names = inOrder(Object.keys(values ?? {}));
-  const shown = names.slice(0, most).map((name) => `${amount(name, values[name])} ${name}`);
-  return shown.join(", ") + (names.length > most ? ", …" : "");
-}
+// amounts may be cut to the leading resources, where there is little room.
+export const amounts = (values, most = Infinity) =>
+  inOrder(Object.keys(values ?? {})).slice(0, most).map((name) => `${amount(name, values[name])} ${name}`).join(", ");
 
 export function duration(milliseconds) {
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));
