@@ -44,6 +44,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	root.AddCommand(newValidateCommand())
+	root.AddCommand(newSimulateCommand())
 	root.AddCommand(newQueuesCommand(), newAppsCommand(), newNodesCommand(), newUsersCommand(), newWhyCommand(), newPlanCommand())
 	root.AddCommand(newReserveCommand(), newUnreserveCommand(), newReservationsCommand(), newSuspendCommand(), newResumeCommand())
 	return root

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func runSimulate(t *testing.T, args ...string) (status int, stdout, stderr string) {
+	var out, errs bytes.Buffer
+	status = Run(t.Context(), append([]string{"simulate"}, args...), nil, &out, &errs)
+	return status, out.String(), errs.String()
+}
+
+func TestSimulateExample(t *testing.T) {
+	status, out, errs := runSimulate(t)
+	if status != 0 || errs != "" {
+		t.Fatalf("status %d: %s", status, errs)
+	}
+	for _, want := range []string{"built-in example", "root.research", "UTILISATION", "NEVER RAN\ngenome-all"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("no %q in:\n%s", want, out)
+		}
+	}
+}
+
+func TestSimulateFiles(t *testing.T) {
+	write := func(name, text string) string {
+		path := filepath.Join(t.TempDir(), name)
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	nodes := write("nodes.csv", "node,vcore\nn,2\n")
+	jobs := write("jobs.csv", "app,queue,submit,duration,count,vcore\na,q,0,7,3,250m\nb,q,0,1,1,1\n")
+	configMap := write("map.yaml", `apiVersion: v1
+kind: ConfigMap
+data:
+  queues.yaml: |
+    partitions: [{name: default, queues: [{name: root, submitacl: "*", queues: [{name: q, resources: {max: {vcore: 500m}}}]}]}]
+`)
+
+	_, out, errs := runSimulate(t, "--config", configMap, "--nodes", nodes, "--jobs", jobs, "--json")
+	var report struct{ Completed, CoreSeconds float64 }
+	if err := json.Unmarshal([]byte(out), &report); err != nil || report.Completed != 1 || report.CoreSeconds != 5.25 {
+		t.Errorf("got %+v, %v from:\n%s%s", report, err, out, errs)
+	}
+	if status, _, errs := runSimulate(t, "--jobs", jobs); status != 1 || !strings.Contains(errs, "--nodes is missing") {
+		t.Errorf("without nodes: status %d: %s", status, errs)
+	}
+}

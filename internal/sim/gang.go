@@ -1,0 +1,145 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/msg"
+)
+
+// gangTimeout is the scheduler's default. A soft gang falls apart when it has
+// held placeholders for this long. A hard one is then dropped only if it could
+// never be complete.
+const gangTimeout = 15 * time.Minute
+
+// gang is the state of an application whose tasks start together.
+type gang struct {
+	// attempt tells a timer of this try from one of an earlier try.
+	attempt int
+	members int
+	// held counts the placeholders that have a node, and swapped the tasks that do.
+	held, swapped int
+	// disbanded is set once the members go their own ways.
+	disbanded bool
+	strikes
+}
+
+func (app *application) together() bool { return app.style != noGang && !app.disbanded }
+
+// incomplete reports whether the gang holds room that it cannot use yet.
+func (app *application) incomplete() bool {
+	return app.together() && app.held > 0 && app.swapped < app.members
+}
+
+func (app *application) disband() { app.disbanded = true }
+
+// unfinished returns the jobs that the gang consists of now: a row that finished
+// before a restart stays finished.
+func (app *application) unfinished() []*progress {
+	var jobs []*progress
+	for _, p := range app.jobs {
+		if p.open {
+			jobs = append(jobs, p)
+		}
+	}
+	return jobs
+}
+
+func (w *Workload) describeGang(app *application, now time.Duration) *msg.AddApp {
+	request := w.describe(app)
+	for _, p := range app.unfinished() {
+		request.Gang = request.Gang.Plus(p.size.Times(int64(p.count)))
+	}
+	request.GangTimeout = gangTimeout
+	if app.style == hardGang {
+		request.HardGang, request.GangTimeout = true, horizon-now
+	}
+	return request
+}
+
+// gather submits a gang and its placeholders.
+func (r *run) gather(app *application) {
+	if !r.add(app, r.describeGang(app, r.now)) {
+		return
+	}
+	app.members = 0
+	for _, p := range app.unfinished() {
+		app.members += p.count
+		r.requestAll(p, true)
+	}
+}
+
+// scatter gives back all that a gang holds, so that it can start anew.
+func (r *run) scatter(app *application) {
+	app.attempt++
+	app.held, app.swapped = 0, 0
+	for _, p := range app.unfinished() {
+		r.drop(p)
+	}
+	r.remove(app)
+}
+
+// during wraps a step that is void once the gang's current try is over.
+func (app *application) during(step func()) func() {
+	attempt := app.attempt
+	return func() {
+		if app.attempt == attempt && app.together() {
+			step()
+		}
+	}
+}
+
+// placeholderPlaced holds the real asks back until every placeholder has a node,
+// as the Kubernetes shim does.
+func (r *run) placeholderPlaced(app *application) {
+	app.held++
+	switch {
+	case app.held == app.members:
+		r.later(app.during(func() { r.swap(app) }))
+	case app.held == 1 && app.style == hardGang:
+		r.after(gangTimeout, app.during(func() { r.dropIfHopeless(app) }))
+	}
+}
+
+func (r *run) swap(app *application) {
+	for _, p := range app.unfinished() {
+		for i := range p.tasks {
+			t := &p.tasks[i]
+			t.placeholder = t.ask
+			r.request(t, false)
+		}
+	}
+}
+
+// memberPlaced starts all members once the last one has its node.
+func (r *run) memberPlaced(app *application) {
+	if app.swapped++; app.swapped < app.members {
+		return
+	}
+	for _, p := range app.unfinished() {
+		for i := range p.tasks {
+			r.began(&p.tasks[i])
+		}
+	}
+}
+
+// fallApart turns a soft gang that has timed out into single tasks.
+func (r *run) fallApart(app *application) {
+	app.disband()
+	jobs := app.unfinished()
+	for _, p := range jobs {
+		r.drop(p)
+	}
+	for _, p := range jobs {
+		r.requestAll(p, false)
+	}
+}
+
+func (r *run) dropIfHopeless(app *application) {
+	if !app.incomplete() {
+		return
+	}
+	if reason := r.hopeless(app); reason != nil {
+		r.giveUp(app, *reason)
+		r.progressed()
+	}
+}
