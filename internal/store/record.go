@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/msg"
@@ -13,6 +14,16 @@ import (
 type record interface {
 	// load checks the record and adds it to the store's memory.
 	load(s *Store, seq uint64) error
+}
+
+// checkText refuses what JSON would give back changed.
+func checkText(texts ...string) error {
+	for _, text := range texts {
+		if !utf8.ValidString(text) {
+			return fmt.Errorf("%w: %q is not UTF-8", msg.ErrInvalid, text)
+		}
+	}
+	return nil
 }
 
 type reservationRecord struct {

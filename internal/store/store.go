@@ -99,6 +99,11 @@ func (s *Store) Suspended(rm string, suspension msg.Suspension) bool {
 
 // Put adds a reservation, or replaces the one with its ID and keeps that one's age.
 func (s *Store) Put(rm string, r Reservation) error {
+	texts := []string{rm, r.Partition, r.ID, r.Node, r.Queue, r.Refines}
+	texts = slices.AppendSeq(slices.AppendSeq(slices.AppendSeq(texts, maps.Keys(r.Resources)), maps.Keys(r.Labels)), maps.Values(r.Labels))
+	if err := checkText(texts...); err != nil {
+		return err
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	seq := s.find(rm).reservations[reservationKey{r.Partition, r.ID}].seq
@@ -124,6 +129,9 @@ func (s *Store) Delete(rm, partition, id string) error {
 func (s *Store) SetSuspended(rm string, suspension msg.Suspension, suspended bool) error {
 	if s.Suspended(rm, suspension) == suspended {
 		return nil // without waiting for another resource manager's write
+	}
+	if err := checkText(rm, suspension.Partition, suspension.App, suspension.Queue); err != nil {
+		return err
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()

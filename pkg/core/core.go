@@ -2,10 +2,21 @@
 package core
 
 import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/api"
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
 	"go.uber.org/zap"
 
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/loglevel"
+	"github.com/allot-scheduler/allot/internal/rpc"
+	"github.com/allot-scheduler/allot/internal/store"
 	"github.com/allot-scheduler/allot/pkg/rmproxy"
 )
 
@@ -19,21 +30,84 @@ type Options struct {
 	Paused bool
 	// Seed drives the random policies.
 	Seed uint64
+	// Config is the text of the queue file for shims that send none. Empty means one
+	// open partition with a queue per namespace.
+	Config string
+	// StateDir keeps run-time reservations and suspensions across restarts. Without
+	// it they last as long as the Core, and the HTTP routes that make them refuse.
+	StateDir string
+
+	// HTTPAddr is the host:port of REST, metrics and the dashboard, and GRPCAddr that
+	// of the scheduler interface. Port 0 picks a free one. An address beyond loopback
+	// needs TLS, with Token or with tls.RequireAndVerifyClientCert.
+	HTTPAddr, GRPCAddr string
+	// TLS applies to both addresses.
+	TLS *tls.Config
+	// Token is the bearer token for gRPC and for the HTTP routes that change state,
+	// which are off without one. Where it protects an address beyond loopback, the
+	// routes that read need it too.
+	Token string
+	// PlainHTTP serves HTTP without TLS on any address. Anyone may then read, but only
+	// a caller on loopback may change state.
+	PlainHTTP bool
+	// Insecure allows both addresses beyond loopback without any protection.
+	Insecure bool
+	// Profiling serves /debug/pprof.
+	Profiling bool
 }
 
-// Core is a running scheduler. Two cores in one process share nothing.
-type Core struct{ proxy *rmproxy.Proxy }
+// Core is a running scheduler. It is safe for concurrent use, and two cores in one
+// process share nothing.
+type Core struct {
+	options Options
+	log     *zap.Logger
+	levels  *loglevel.Levels
+	store   *store.Store
+	proxy   *rmproxy.Proxy
+	shims   shims
+
+	http               *http.Server // nil without HTTPAddr
+	grpc               *rpc.Server  // nil without GRPCAddr
+	httpAddr, grpcAddr string
+	serving            sync.WaitGroup
+	stop               sync.Once
+}
 
 var _ api.SchedulerAPI = (*Core)(nil)
 
-// Start returns a core that is ready for resource managers to register.
+// Start returns a core that is ready for resource managers to register. It fails,
+// and leaves nothing running, for a bad Config, a state directory that is damaged
+// or in use, or an address that is taken or unprotected.
 func Start(options Options) (*Core, error) {
-	return &Core{proxy: rmproxy.New(rmproxy.Options{Logger: options.Logger, Paused: options.Paused, Seed: options.Seed})}, nil
-}
-
-// RegisterResourceManager starts a resource manager afresh, with its queue file.
-func (c *Core) RegisterResourceManager(request *si.RegisterResourceManagerRequest, callback api.ResourceManagerCallback) (*si.RegisterResourceManagerResponse, error) {
-	return c.proxy.RegisterResourceManager(request, callback)
+	if strings.ContainsFunc(options.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, errors.New("the token must be one word of printable ASCII, since it is sent in a header")
+	}
+	if options.Logger == nil {
+		options.Logger = zap.NewNop()
+	}
+	c := &Core{options: options, store: store.InMemory()}
+	c.log, c.levels = loglevel.Wrap(options.Logger)
+	c.log = c.log.Named("core")
+	c.shims.defaultConfig, c.shims.byID = options.Config, map[string]*shim{}
+	file, err := config.Parse(options.Config)
+	if err != nil {
+		return nil, fmt.Errorf("queue file: %w", err)
+	}
+	c.logWarnings(file)
+	if options.StateDir != "" {
+		if c.store, err = store.Open(options.StateDir); err != nil {
+			return nil, err
+		}
+	}
+	c.proxy = rmproxy.New(rmproxy.Options{Logger: c.log.Named("scheduler"), Paused: options.Paused, Seed: options.Seed, Store: c.store})
+	if err = c.serveHTTP(); err == nil {
+		err = c.serveGRPC()
+	}
+	if err != nil {
+		c.Stop()
+		return nil, err
+	}
+	return c, nil
 }
 
 // UpdateAllocation queues asks, running work and releases.
@@ -49,13 +123,17 @@ func (c *Core) UpdateApplication(request *si.ApplicationRequest) error {
 // UpdateNode queues changes to nodes.
 func (c *Core) UpdateNode(request *si.NodeRequest) error { return c.proxy.UpdateNode(request) }
 
-// UpdateConfiguration applies a queue file, whole or not at all.
-func (c *Core) UpdateConfiguration(request *si.UpdateConfigurationRequest) error {
-	return c.proxy.UpdateConfiguration(request)
-}
-
 // StartScheduling ends the pause that Options.Paused began, after all that is queued.
 func (c *Core) StartScheduling() { c.proxy.StartScheduling() }
 
-// Stop ends all scheduling. It may be called more than once.
-func (c *Core) Stop() { c.proxy.Stop() }
+// Stop closes the listeners, ends all scheduling and releases the state directory.
+// It may be called more than once.
+func (c *Core) Stop() {
+	c.stop.Do(func() {
+		c.stopServing()
+		c.proxy.Stop()
+		if err := c.store.Close(); err != nil {
+			c.log.Error("closing the state file", zap.Error(err))
+		}
+	})
+}

@@ -76,6 +76,7 @@ func (m *manager) handle(next item) {
 // run reports whether decisions are left.
 func (m *manager) run() (more bool) {
 	for start := m.now; ; {
+		m.followPause()
 		more = m.scheduler.Schedule(m.now, decisionsPerStep)
 		if !m.step(start, runSlice) || !more {
 			return more

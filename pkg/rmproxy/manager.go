@@ -52,6 +52,7 @@ type manager struct {
 	restUntil time.Time
 	resolver  *groups.Resolver
 	resolving map[appKey][]item
+	pausing
 }
 
 func (p *Proxy) newManager(request *si.RegisterResourceManagerRequest, callback api.ResourceManagerCallback) *manager {
@@ -71,7 +72,10 @@ func (p *Proxy) newManager(request *si.RegisterResourceManagerRequest, callback 
 	}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	m.shim = newResponder(m)
-	m.scheduler = scheduler.New(scheduler.Options{Names: m.names, Shim: m.shim, Seed: p.options.Seed, Events: &m.events})
+	m.throttled, _ = callback.(throttledCallback)
+	m.scheduler = scheduler.New(scheduler.Options{
+		Names: m.names, Shim: m.shim, Seed: p.options.Seed, Events: &m.events, Journal: journal{m, p.options.Store},
+	})
 	return m
 }
 

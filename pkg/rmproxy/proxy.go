@@ -17,6 +17,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/events"
 	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/store"
 )
 
 // Options configure a Proxy.
@@ -25,6 +26,8 @@ type Options struct {
 	// Paused holds back all placements until StartScheduling.
 	Paused bool
 	Seed   uint64
+	// Store keeps run-time reservations and suspensions; nil keeps them in memory.
+	Store *store.Store
 }
 
 // Proxy is safe for concurrent use.
@@ -49,6 +52,9 @@ var (
 func New(options Options) *Proxy {
 	if options.Logger == nil {
 		options.Logger = zap.NewNop()
+	}
+	if options.Store == nil {
+		options.Store = store.InMemory()
 	}
 	p := &Proxy{options: options, ring: events.NewRing()}
 	p.managers.Store(&map[string]*manager{})
@@ -82,6 +88,7 @@ func (p *Proxy) RegisterResourceManager(request *si.RegisterResourceManagerReque
 	if replaced != nil {
 		replaced.stop()
 	}
+	m.restore(p.options.Store)
 	m.start()
 	m.log.Info("resource manager registered", zap.Bool("again", replaced != nil))
 	return &si.RegisterResourceManagerResponse{}, nil
@@ -94,7 +101,7 @@ func (p *Proxy) install(m *manager) (replaced *manager, err error) {
 		return nil, errStopped
 	}
 	if p.options.Paused {
-		m.inbox.push(item{input: &msg.Pause{Paused: true}})
+		m.inbox.push(m.awaitStart(true))
 	}
 	managers := maps.Clone(*p.managers.Load())
 	replaced, managers[m.id] = managers[m.id], m
@@ -202,7 +209,7 @@ func (p *Proxy) StartScheduling() {
 	defer p.registry.Unlock()
 	p.options.Paused = false
 	for _, m := range *p.managers.Load() {
-		m.inbox.push(item{input: &msg.Pause{}})
+		m.inbox.push(m.awaitStart(false))
 	}
 }
 

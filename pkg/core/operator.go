@@ -1,0 +1,179 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/view"
+	"github.com/allot-scheduler/allot/pkg/scheduler"
+)
+
+// A refused request for a reservation or suspension wraps one of these. After any
+// error, a failure of the state directory or the end of ctx too, nothing has changed.
+var (
+	// ErrInvalid refuses a request that could never succeed.
+	ErrInvalid = msg.ErrInvalid
+	// ErrNotFound refuses an unknown resource manager, partition, node, queue,
+	// application or reservation.
+	ErrNotFound = msg.ErrNotFound
+	// ErrConflict refuses an amount that is not free or is in use, or an ID that is taken.
+	ErrConflict = msg.ErrConflict
+)
+
+// Partition says where a request applies. The zero value is the partition "default"
+// of the only resource manager.
+type Partition struct {
+	// RM is the rmID. It may be empty while just one is registered.
+	RM string
+	// Name is the bare name; empty means "default".
+	Name string
+}
+
+// Reservation is an amount on one node, set aside for a queue and its descendants.
+type Reservation struct {
+	// ID is unique within the partition.
+	ID   string
+	Node string
+	// Queue is the full path of a queue in the queue file.
+	Queue string
+	// Resources are in base units: vcore in thousandths, memory in bytes.
+	Resources map[string]int64
+	Labels    map[string]string
+	// Refines, if set, is the ID of a reservation for an ancestor of Queue. The amount
+	// comes out of that one's idle room, and Node may be empty.
+	Refines string
+}
+
+// ReservationStatus is a reservation and its use.
+type ReservationStatus struct {
+	Reservation
+	// Declared ones come from the queue file and change only with it.
+	Declared bool
+	// Inactive says why it holds no room at present, for instance that its node has
+	// not registered. It is empty while it does.
+	Inactive string
+	// Used, Refined and Idle add up to Resources while it is active.
+	Used, Refined, Idle map[string]int64
+}
+
+// Suspension names one application by its ID, or one queue by its full path.
+type Suspension struct {
+	Application string
+	Queue       string
+}
+
+// Reserve sets free room aside, or refines a reservation. Like the other requests
+// it takes its turn after all updates made before it, is stored before it returns,
+// and must not be made from a callback.
+func (c *Core) Reserve(ctx context.Context, in Partition, r Reservation) error {
+	return c.operate(ctx, in, func(now time.Time, s *scheduler.Scheduler, partition string) error {
+		return s.Reserve(now, partition, config.Reservation{
+			ID: r.ID, Node: r.Node, Queue: r.Queue, Resources: r.Resources, Labels: r.Labels, Refines: r.Refines,
+		})
+	})
+}
+
+// Unreserve gives back idle amounts of a reservation or, if amounts is nil, all of
+// it. They return to the reservation that it refines, or else to the node.
+func (c *Core) Unreserve(ctx context.Context, in Partition, id string, amounts map[string]int64) error {
+	if amounts != nil && len(amounts) == 0 {
+		return fmt.Errorf("%w: the list of amounts is empty; leave it out to unreserve all", ErrInvalid)
+	}
+	return c.operate(ctx, in, func(now time.Time, s *scheduler.Scheduler, partition string) error {
+		return s.Unreserve(now, partition, id, amounts)
+	})
+}
+
+// Reservations lists a partition's reservations, oldest first.
+func (c *Core) Reservations(ctx context.Context, in Partition) ([]ReservationStatus, error) {
+	var all []msg.ReservationStatus
+	err := c.operate(ctx, in, func(_ time.Time, s *scheduler.Scheduler, partition string) (err error) {
+		all, err = s.Reservations(partition)
+		return err
+	})
+	var list []ReservationStatus
+	for _, r := range all {
+		list = append(list, ReservationStatus{
+			Reservation: Reservation{
+				ID: r.ID, Node: r.Node, Queue: r.Queue, Resources: maps.Clone(r.Resources), Labels: maps.Clone(r.Labels), Refines: r.Refines,
+			},
+			Declared: r.Declared, Inactive: r.Inactive, Used: r.Used, Refined: r.Refined, Idle: r.Idle,
+		})
+	}
+	return list, err
+}
+
+// Suspend stops placements for an application, or for a queue and its descendants.
+// Running work stays and counts. An application's suspension ends when it does.
+func (c *Core) Suspend(ctx context.Context, in Partition, what Suspension) error {
+	return c.suspend(ctx, in, what, true)
+}
+
+// Resume lifts a suspension. To suspend or resume twice is no error.
+func (c *Core) Resume(ctx context.Context, in Partition, what Suspension) error {
+	return c.suspend(ctx, in, what, false)
+}
+
+// Suspensions lists what is suspended in a partition: queues, then applications.
+func (c *Core) Suspensions(ctx context.Context, in Partition) ([]Suspension, error) {
+	var list []Suspension
+	err := c.operate(ctx, in, func(_ time.Time, s *scheduler.Scheduler, partition string) error {
+		for _, one := range s.Suspensions(partition) {
+			list = append(list, Suspension{Application: one.App, Queue: one.Queue})
+		}
+		if len(list) > 0 {
+			return nil
+		}
+		_, err := s.Reservations(partition) // tells an unknown partition from an empty list
+		return err
+	})
+	return list, err
+}
+
+func (c *Core) suspend(ctx context.Context, in Partition, what Suspension, suspended bool) error {
+	return c.operate(ctx, in, func(now time.Time, s *scheduler.Scheduler, partition string) error {
+		return s.Suspend(now, msg.Suspension{Partition: partition, App: what.Application, Queue: what.Queue}, suspended)
+	})
+}
+
+func (c *Core) operate(ctx context.Context, in Partition, do func(now time.Time, s *scheduler.Scheduler, partition string) error) error {
+	if in.RM == "" {
+		switch ids := c.shims.ids(func(one *shim) bool { return one.registered }); len(ids) {
+		case 0:
+			return fmt.Errorf("%w: no resource manager is registered", ErrNotFound)
+		case 1:
+			in.RM = ids[0]
+		default:
+			return fmt.Errorf("%w: name one of the resource managers %q", ErrInvalid, ids)
+		}
+	}
+	return c.proxy.Operate(ctx, in.RM, func(now time.Time, s *scheduler.Scheduler) error {
+		return do(now, s, cmp.Or(in.Name, "default"))
+	})
+}
+
+// operator gives the HTTP routes the same requests.
+func (c *Core) operator() view.Operator { return operator{c} }
+
+type operator struct{ core *Core }
+
+func (o operator) Reserve(ctx context.Context, rm, partition string, r config.Reservation) error {
+	return o.core.Reserve(ctx, Partition{RM: rm, Name: partition}, Reservation{
+		ID: r.ID, Node: r.Node, Queue: r.Queue, Resources: r.Resources, Labels: r.Labels, Refines: r.Refines,
+	})
+}
+
+func (o operator) Unreserve(ctx context.Context, rm, partition, id string, amounts config.Quantities) error {
+	return o.core.Unreserve(ctx, Partition{RM: rm, Name: partition}, id, amounts)
+}
+
+func (o operator) Suspend(ctx context.Context, rm string, what msg.Suspension, suspended bool) error {
+	return o.core.suspend(ctx, Partition{RM: rm, Name: what.Partition}, Suspension{Application: what.App, Queue: what.Queue}, suspended)
+}
+
+func (o operator) Durable() bool { return o.core.options.StateDir != "" }
