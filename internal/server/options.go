@@ -1,0 +1,118 @@
+package server
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/pkg/core"
+)
+
+// options reads every file that the flags name.
+func (f *flags) options(log io.Writer) (o core.Options, err error) {
+	o = core.Options{
+		StateDir: f.stateDir, HTTPAddr: f.httpAddr, GRPCAddr: f.grpcAddr,
+		Insecure: f.insecure, PlainHTTP: f.plainHTTP, Profiling: f.profiling,
+	}
+	if o.Logger, err = f.logger(log); err != nil {
+		return o, err
+	}
+	if o.Token, err = f.token(); err != nil {
+		return o, err
+	}
+	if o.TLS, err = f.tls(); err != nil {
+		return o, err
+	}
+	if f.config != "" {
+		o.Config, err = readQueueFile(f.config)
+	}
+	return o, err
+}
+
+func (f *flags) logger(out io.Writer) (*zap.Logger, error) {
+	level, err := zapcore.ParseLevel(f.logLevel)
+	if err != nil {
+		return nil, fmt.Errorf("--log-level: %q is not debug, info, warn or error", f.logLevel)
+	}
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.EncodeTime, encoding.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	var encoder zapcore.Encoder
+	switch f.logFormat {
+	case "text":
+		encoder = zapcore.NewConsoleEncoder(encoding)
+	case "json":
+		encoder = zapcore.NewJSONEncoder(encoding)
+	default:
+		return nil, fmt.Errorf("--log-format: %q is neither text nor json", f.logFormat)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(out)), level)), nil
+}
+
+func (f *flags) token() (string, error) {
+	if f.tokenFile == "" {
+		return strings.TrimSpace(os.Getenv(tokenVariable)), nil
+	}
+	content, err := os.ReadFile(f.tokenFile)
+	if err != nil {
+		return "", fmt.Errorf("--token-file: %w", err)
+	}
+	token := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	if token == "" {
+		return "", fmt.Errorf("--token-file: %s is empty", f.tokenFile)
+	}
+	return token, nil
+}
+
+func (f *flags) tls() (*tls.Config, error) {
+	if f.tlsCert == "" && f.tlsKey == "" && f.tlsClientCA == "" {
+		return nil, nil
+	}
+	if f.tlsCert == "" || f.tlsKey == "" {
+		return nil, errors.New("TLS needs both --tls-cert and --tls-key")
+	}
+	certificate, err := tls.LoadX509KeyPair(f.tlsCert, f.tlsKey)
+	if err != nil {
+		return nil, fmt.Errorf("--tls-cert %s and --tls-key %s: %w", f.tlsCert, f.tlsKey, err)
+	}
+	settings := &tls.Config{Certificates: []tls.Certificate{certificate}}
+	if f.tlsClientCA == "" {
+		return settings, nil
+	}
+	authorities, err := os.ReadFile(f.tlsClientCA)
+	if err != nil {
+		return nil, fmt.Errorf("--tls-client-ca: %w", err)
+	}
+	settings.ClientAuth, settings.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
+	if !settings.ClientCAs.AppendCertsFromPEM(authorities) {
+		return nil, fmt.Errorf("--tls-client-ca: %s holds no PEM certificate", f.tlsClientCA)
+	}
+	return settings, nil
+}
+
+// readQueueFile refuses an empty file. To a core, empty text means the built-in
+// queues, but on disk it is far more likely a write that has only begun.
+func readQueueFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	sources, err := config.Read(file)
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("%s: %w", path, err)
+	case len(sources) > 1:
+		return "", fmt.Errorf("%s holds %d queue files, and the server takes one", path, len(sources))
+	case sources[0].Text == "":
+		return "", fmt.Errorf("%s is empty", path)
+	}
+	return sources[0].Text, nil
+}
