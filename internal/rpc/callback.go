@@ -113,7 +113,7 @@ func (s *session) queue(kind streamKind, r response) {
 	}
 	box.mu.Unlock()
 	if backlog > limits.backlog {
-		s.end(status.Errorf(codes.ResourceExhausted,
+		s.fail(status.Errorf(codes.ResourceExhausted,
 			"more than %d MiB of responses were waiting for %s: read that stream, and register again", limits.backlog>>20, kind))
 	}
 }

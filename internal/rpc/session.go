@@ -39,7 +39,7 @@ type session struct {
 
 func (s *Server) newSession(rmID string, who caller) *session {
 	fresh := &session{
-		server: s, log: s.log.With(zap.String("rmID", rmID)),
+		server: s, log: s.log.With(zap.String("rm", rmID)),
 		rmID: rmID, key: rand.Text(), certificate: who.certificate,
 		connections: []*connection{who.connection},
 	}
@@ -53,13 +53,17 @@ func (s *Server) newSession(rmID string, who caller) *session {
 // end keeps the first cause that it is given. It never blocks for long, so the
 // loop may call it.
 func (s *session) end(cause error) {
-	if s.alive.Err() != nil {
-		return
-	}
 	s.cancel(cause)
-	s.log.Warn("session ended", zap.String("reason", status.Convert(cause).Message()))
 	for kind := range s.outboxes {
 		s.outboxes[kind].discard()
+	}
+}
+
+// fail ends the session for a cause that an operator should hear of.
+func (s *session) fail(cause error) {
+	if s.ended() == nil {
+		s.log.Warn("no more decisions until the shim registers again", zap.String("reason", status.Convert(cause).Message()))
+		s.end(cause)
 	}
 }
 

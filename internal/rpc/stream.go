@@ -132,7 +132,7 @@ func (s *session) sendAll(stream grpc.ServerStream, kind streamKind, finish <-ch
 	box, sentUnasked := &s.outboxes[kind], false
 	defer func() {
 		if err != nil && sentUnasked {
-			s.end(status.Errorf(codes.Aborted,
+			s.fail(status.Errorf(codes.Aborted,
 				"the %s stream of %q broke, and responses may have been lost: register again and report what is running", kind, s.rmID))
 		}
 		box.detach()

@@ -12,12 +12,11 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/pkg/core"
 )
 
 // options reads every file that the flags name.
-func (f *flags) options(log io.Writer) (o core.Options, err error) {
+func (f *flags) options(queues *queueFile, log io.Writer) (o core.Options, err error) {
 	o = core.Options{
 		StateDir: f.stateDir, HTTPAddr: f.httpAddr, GRPCAddr: f.grpcAddr,
 		Insecure: f.insecure, PlainHTTP: f.plainHTTP, Profiling: f.profiling,
@@ -32,7 +31,7 @@ func (f *flags) options(log io.Writer) (o core.Options, err error) {
 		return o, err
 	}
 	if f.config != "" {
-		o.Config, err = readQueueFile(f.config)
+		o.Config, err = queues.read(true)
 	}
 	return o, err
 }
@@ -95,24 +94,4 @@ func (f *flags) tls() (*tls.Config, error) {
 		return nil, fmt.Errorf("--tls-client-ca: %s holds no PEM certificate", f.tlsClientCA)
 	}
 	return settings, nil
-}
-
-// readQueueFile refuses an empty file. To a core, empty text means the built-in
-// queues, but on disk it is far more likely a write that has only begun.
-func readQueueFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	sources, err := config.Read(file)
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("%s: %w", path, err)
-	case len(sources) > 1:
-		return "", fmt.Errorf("%s holds %d queue files, and the server takes one", path, len(sources))
-	case sources[0].Text == "":
-		return "", fmt.Errorf("%s is empty", path)
-	}
-	return sources[0].Text, nil
 }

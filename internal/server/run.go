@@ -28,7 +28,8 @@ func (f *flags) run(ctx context.Context, out, log io.Writer) error {
 	defer signal.Stop(hangups)
 
 	loaded := stampOf(f.config) // before the read, so that no change falls between
-	options, err := f.options(log)
+	queues := &queueFile{path: f.config}
+	options, err := f.options(queues, log)
 	if err != nil {
 		return err
 	}
@@ -47,13 +48,13 @@ func (f *flags) run(ctx context.Context, out, log io.Writer) error {
 	}
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		watch(ctx, f.config, loaded, hangups, func() {
+		watch(ctx, f.config, loaded, hangups, func(hangup bool) {
 			if f.config == "" {
 				logger.Warn("nothing to reload without --config")
 				return
 			}
 			// The core logs the result and shows it in health and metrics.
-			_ = c.Reload(func() (string, error) { return readQueueFile(f.config) })
+			_ = c.Reload(func() (string, error) { return queues.read(hangup) })
 		})
 	})
 	if f.demo {

@@ -33,7 +33,7 @@ func (a stamp) equal(b stamp) bool {
 // watch calls reload at each hangup, and when the file has changed and come to
 // rest. It polls, because a stat follows any chain of symlinks, outlives renames,
 // and works on network and bind mounts, where change notices do not arrive.
-func watch(ctx context.Context, path string, seen stamp, hangups <-chan os.Signal, reload func()) {
+func watch(ctx context.Context, path string, seen stamp, hangups <-chan os.Signal, reload func(hangup bool)) {
 	poll := time.NewTicker(pollEvery)
 	defer poll.Stop()
 	var changed time.Time // zero while no change waits
@@ -43,13 +43,13 @@ func watch(ctx context.Context, path string, seen stamp, hangups <-chan os.Signa
 			return
 		case <-hangups:
 			seen, changed = stampOf(path), time.Time{}
-			reload()
+			reload(true)
 		case <-poll.C:
 			if current := stampOf(path); !current.equal(seen) {
 				seen, changed = current, time.Now()
 			} else if !changed.IsZero() && time.Since(changed) >= quietFor {
 				changed = time.Time{}
-				reload()
+				reload(false)
 			}
 		}
 	}

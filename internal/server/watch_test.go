@@ -35,12 +35,12 @@ func TestWatch(t *testing.T) {
 		reads, hangups := make(chan string, 10), make(chan os.Signal)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		go watch(ctx, path, stampOf(path), hangups, func() {
-			text, err := readQueueFile(path)
-			if err != nil {
-				text = "refused"
+		go watch(ctx, path, stampOf(path), hangups, func(hangup bool) {
+			text, _ := os.ReadFile(path)
+			if hangup {
+				text = append(text, '!')
 			}
-			reads <- text
+			reads <- string(text)
 		})
 		expect := func(step string, want ...string) {
 			t.Helper()
@@ -63,11 +63,11 @@ func TestWatch(t *testing.T) {
 		}
 		expect("slow write", "three")
 		hangups <- syscall.SIGHUP
-		expect("hangup", "three")
+		expect("hangup", "three!")
 		must(t, os.Truncate(path, 0))
-		expect("emptied", "refused")
+		expect("emptied", "")
 		must(t, os.Remove(path))
-		expect("removed", "refused")
+		expect("removed", "")
 		must(t, os.WriteFile(path, []byte("four"), 0o600))
 		expect("back", "four")
 	})

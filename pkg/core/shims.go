@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/api"
@@ -139,8 +138,8 @@ func (c *Core) setExtra(one *shim, extra map[string]string) {
 }
 
 // Reload replaces Options.Config with the text that read returns, and applies it to
-// every shim that sent no queue file of its own. If read fails, or its text is empty
-// or invalid, the old queues stay. The error is also logged, and shows in health and
+// every shim that sent no queue file of its own. If read fails, or its text is invalid
+// or has no partitions, the old queues stay. The error is also logged, and shows in health and
 // metrics until a reload succeeds.
 func (c *Core) Reload(read func() (string, error)) error {
 	c.shims.reloading.Lock()
@@ -160,12 +159,12 @@ func (c *Core) reload(read func() (string, error)) error {
 	if err != nil {
 		return err
 	}
-	if strings.TrimSpace(text) == "" {
-		return errors.New("the queue file is empty")
-	}
 	file, err := config.Parse(text)
 	if err != nil {
 		return err
+	}
+	if text == "" || len(file.Partitions) == 0 {
+		return errors.New("the queue file has no partitions")
 	}
 	c.logWarnings(file)
 	c.shims.mu.Lock()
