@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	gpu  = "nvidia.com/gpu"
-	core = 1000
-	gi   = 1 << 30
+	gpu     = "nvidia.com/gpu"
+	oneCore = 1000
+	gi      = 1 << 30
 )
 
 func nodes() []*si.NodeInfo {
@@ -30,8 +30,8 @@ func nodes() []*si.NodeInfo {
 			})
 		}
 	}
-	add("general", 9, config.Quantities{"vcore": 16 * core, "memory": 64 * gi, "pods": 110})
-	add("gpu", 3, config.Quantities{"vcore": 32 * core, "memory": 256 * gi, "pods": 110, gpu: 4})
+	add("general", 9, config.Quantities{"vcore": 16 * oneCore, "memory": 64 * gi, "pods": 110})
+	add("gpu", 3, config.Quantities{"vcore": 32 * oneCore, "memory": 256 * gi, "pods": 110, gpu: 4})
 	return all
 }
 

@@ -24,7 +24,8 @@ const (
 
 // Options configure Run.
 type Options struct {
-	// Config is the text of a queue file. Empty means the demo's own queues.
+	// Config is the text of a queue file. Empty means the demo's own queues. Its
+	// ACLs hold for the demo too, so one that admits nobody gets only rejections.
 	Config string
 	Seed   uint64
 }

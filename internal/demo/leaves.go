@@ -3,6 +3,7 @@ package demo
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/config"
@@ -61,8 +62,11 @@ func (l leaf) streams(rules []*config.Rule) []*stream {
 	user, group := l.submitter()
 	tags := map[string]string{}
 	for _, rule := range rules {
+		namesake := strings.ReplaceAll(l.name, "_dot_", ".")
 		if rule.Name == "tag" {
 			tags[rule.Value] = l.path
+		} else if rule.Name == "user" && !rule.Create && config.ValidUser(namesake) {
+			user = namesake
 		}
 	}
 	short := stream{

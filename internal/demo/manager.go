@@ -11,9 +11,14 @@ import (
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
 )
 
-// patience is how long a job may go without a task starting before its owner
-// withdraws it.
-const patience = 2 * time.Minute
+const (
+	// patience is how long a job may go without a task starting before its owner
+	// withdraws it.
+	patience = 2 * time.Minute
+	// afterRejection is a stream's pause: its next job fares no better unless the
+	// config has changed.
+	afterRejection = 20 * time.Second
+)
 
 // manager is the state of the simulated cluster. One goroutine owns it.
 type manager struct {
@@ -167,8 +172,7 @@ func (m *manager) hearOfApplications(now time.Time, response *si.ApplicationResp
 	}
 	for _, rejected := range response.GetRejected() {
 		if j := m.find(rejected.ApplicationID); j != nil {
-			// The next one would fare no better, unless the config is changed.
-			j.next = now.Add(patience)
+			j.next = now.Add(afterRejection)
 			j.live--
 			m.jobs = slices.DeleteFunc(m.jobs, func(other *job) bool { return other == j })
 		}

@@ -28,7 +28,7 @@ type stream struct {
 }
 
 func cores(n int64) config.Quantities {
-	return config.Quantities{"vcore": n * core, "memory": n * 4 * gi, "pods": 1}
+	return config.Quantities{"vcore": n * oneCore, "memory": n * 4 * gi, "pods": 1}
 }
 
 // ownStreams overload each setting of queues.yaml a little.
@@ -50,8 +50,8 @@ func ownStreams() []*stream {
 		{name: "report", queue: "root.reports", user: "finance", group: "insights", size: cores(3), tasks: 2, runs: 8 * s, every: 2 * s, backlog: 4},
 		{name: "etl", queue: "root.batch", user: "pipeline", group: "data", size: cores(3), tasks: 12, runs: 30 * s, every: 3 * s, backlog: 5},
 		{name: "render", queue: "root.batch", user: "studio", group: "media", size: cores(5), tasks: 4, runs: 25 * s, every: 4 * s, backlog: 3},
-		{name: "thumbnails", queue: "root.batch", user: "studio", group: "media", size: config.Quantities{"vcore": core / 4, "memory": gi / 2, "pods": 1}, tasks: 10, runs: s, every: s, backlog: 3},
+		{name: "thumbnails", queue: "root.batch", user: "studio", group: "media", size: config.Quantities{"vcore": oneCore / 4, "memory": gi / 2, "pods": 1}, tasks: 10, runs: s, every: s, backlog: 3},
 		{name: "whole-genome", queue: "root.batch", user: "student-1", group: "lab", size: cores(48), tasks: 1, runs: s, every: s, backlog: 1},
-		{name: armOnly, queue: "root.batch", user: "ci", group: "platform", size: config.Quantities{"vcore": core / 10, "memory": gi / 4, "pods": 1}, tasks: 1, runs: s, every: s, backlog: 1},
+		{name: armOnly, queue: "root.batch", user: "ci", group: "platform", size: config.Quantities{"vcore": oneCore / 10, "memory": gi / 4, "pods": 1}, tasks: 1, runs: s, every: s, backlog: 1},
 	}
 }

@@ -51,12 +51,3 @@ func TestAlibabaTraceAllAtOnceOnSixtyNodes(t *testing.T) {
 	expect(t, "core-seconds", r.CoreSeconds, alibabaCoreSeconds)
 	expect(t, "contention", r.Wait.P50 > 0, true)
 }
-
-func TestNASALog(t *testing.T) {
-	t.Parallel()
-	r := replay(t, mustLoad(t, Files{Jobs: trace(t, "NASA-iPSC-1993-3.1-cln.swf.gz")}), 1)
-	expect(t, "nodes", r.Nodes, 128)
-	expect(t, "users", len(r.Users), 69)
-	expect(t, "completed", r.Completed, 18239)
-	expect(t, "core-seconds", r.CoreSeconds, "474238015")
-}

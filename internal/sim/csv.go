@@ -20,7 +20,7 @@ var (
 func (l *loader) readNodes(r io.Reader) error {
 	lines := map[string]int{}
 	return readTable(r, nodeColumns, l.spellings, func(r *row) {
-		name, capacity := r.required("node"), l.size(r)
+		name, capacity := l.name(r, "node"), l.size(r)
 		count := int(r.integer("count", 1, 0, maxNodes))
 		if len(l.nodes)+count > maxNodes {
 			r.fail("more than %d nodes", maxNodes)
@@ -43,7 +43,7 @@ func (l *loader) readJobs(r io.Reader) error {
 	return readTable(r, jobColumns, l.spellings, func(r *row) {
 		j := &job{
 			line:     r.line,
-			app:      r.required("app"),
+			app:      l.name(r, "app"),
 			queue:    r.text("queue"),
 			user:     r.text("user"),
 			groups:   strings.FieldsFunc(r.text("groups"), func(c rune) bool { return strings.ContainsRune(",;| \t", c) }),
@@ -59,6 +59,15 @@ func (l *loader) readJobs(r io.Reader) error {
 		}
 		l.jobs = append(l.jobs, j)
 	})
+}
+
+// name points out what looks like a spreadsheet's sum.
+func (l *loader) name(r *row, column string) string {
+	name := r.required(column)
+	if strings.EqualFold(name, "total") {
+		l.note("the %s %q on line %d counts like any other; remove the line if it is a sum", column, name, r.line)
+	}
+	return name
 }
 
 func (l *loader) size(r *row) resource.Vector {

@@ -82,6 +82,9 @@ func load(files Files, open func(string) (fs.File, error)) (*Workload, error) {
 		}
 	}
 
+	if len(l.jobs) == 0 {
+		return nil, fmt.Errorf("%s: the file has no jobs", files.Jobs)
+	}
 	var err error
 	if files.Nodes == "" {
 		l.nodes, err = l.machine.cluster()
@@ -189,9 +192,6 @@ func (l *loader) placeLog() {
 // finish fills in defaults, checks the jobs against each other and the nodes, and
 // puts jobs and actions in order.
 func (l *loader) finish() error {
-	if len(l.jobs) == 0 {
-		return errors.New("the file has no jobs")
-	}
 	capacity := l.capacity()
 	onePod := resource.Vector{{ID: resource.Pods, Amount: 1}}
 	firstRows := map[string]*job{}

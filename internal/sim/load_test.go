@@ -91,7 +91,7 @@ func TestBadInputNamesCauseAndPlace(t *testing.T) {
 		`line 2: duration "1e30" is not a number of seconds`:  jobs(header + "a,q,0,1e30,1\n"),
 		`line 2: column "vcore" is read as a resource`:        jobs(header + "a,q,0,1,-1\n"),
 		"line 2: the job asks for nothing":                    jobs(header + "a,q,0,1,0\n"),
-		"line 2: this is not plain text":                      jobs(header + "a\x1b[2J,q,0,1,1\n"),
+		"line 2: a field holds a control":                     jobs(header + "a\x1b[2J,q,0,1,1\n"),
 		`line 3: app "a" has another queue`:                   jobs(oneJob + "a,other,0,1,1\n"),
 		`line 2: count "0" is not a whole number`:             jobs("app,queue,submit,duration,vcore,count\na,q,0,1,1,0\n"),
 		`line 2: gang "maybe" is not one of`:                  jobs("app,queue,submit,duration,vcore,gang\na,q,0,1,1,maybe\n"),
@@ -124,6 +124,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("%q: %s", jobs, diff)
 		}
 	}
+}
+
+func TestCommentsAndSums(t *testing.T) {
+	r := texts{nodes: "# made by hand, in May\nnode,count,vcore\nn,2.0,1\nTotal,1,2\n", jobs: header + "# one job\n#17,q,0,1,1\n"}.run(t)
+	expect(t, "nodes", r.Nodes, 3)
+	expect(t, "completed", r.Completed, 1)
+	expectText(t, strings.Join(r.Notes, "\n"), `the node "Total" on line 4`)
 }
 
 func TestLogIsReadAsGangs(t *testing.T) {

@@ -37,6 +37,9 @@ func (l *loader) readSWF(r io.Reader) error {
 	for lines.Scan() {
 		line++
 		text := strings.TrimSpace(lines.Text())
+		if strings.Contains(text, "\r") {
+			return fmt.Errorf("line %d: lines must end in LF or CRLF, not in CR alone", line)
+		}
 		if comment, found := strings.CutPrefix(text, ";"); found {
 			l.machine.read(comment)
 			continue

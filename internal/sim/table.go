@@ -47,7 +47,6 @@ func readTable(r io.Reader, s schema, known spellings, each func(*row)) error {
 	reader := csv.NewReader(r)
 	reader.FieldsPerRecord = -1
 	reader.TrimLeadingSpace = true
-	reader.Comment = '#'
 	current := &row{}
 	width := 0
 	for {
@@ -63,14 +62,16 @@ func readTable(r io.Reader, s schema, known spellings, each func(*row)) error {
 		for i := range cells {
 			cells[i] = strings.TrimSpace(cells[i])
 		}
-		if !slices.ContainsFunc(cells, filled) {
+		// A whole row is data even if it starts with #, as in the job name #17.
+		comment := strings.HasPrefix(cells[0], "#") && (width == 0 || len(cells) < width)
+		if comment || !slices.ContainsFunc(cells, filled) {
 			continue
 		}
 		current.cells = cells
 		current.line, _ = reader.FieldPos(0)
 		switch {
 		case slices.ContainsFunc(cells, notText):
-			current.fail("this is not plain text in UTF-8")
+			current.fail("a field holds a control character or is not UTF-8; save the file as UTF-8 with LF or CRLF line ends")
 		case current.columns == nil:
 			current.readHeader(s, known)
 			width = len(cells)
@@ -156,12 +157,12 @@ func (r *row) integer(column string, absent, low, high int64) int64 {
 	if text == "" {
 		return absent
 	}
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n < low || n > high {
+	n, err := strconv.ParseFloat(text, 64) // data frames write 4 as 4.0
+	if err != nil || n != math.Trunc(n) || n < float64(low) || n > float64(high) {
 		r.fail("%s %q is not a whole number from %d to %d", column, text, low, high)
 		return absent
 	}
-	return n
+	return int64(n)
 }
 
 func (r *row) seconds(column string) time.Duration {

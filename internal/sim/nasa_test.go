@@ -1,0 +1,16 @@
+//go:build !race
+
+package sim
+
+import "testing"
+
+// A replay has one goroutine, so the race detector would add nothing to the
+// 620,000 allocations of this one but most of a minute.
+func TestNASALog(t *testing.T) {
+	t.Parallel()
+	r := replay(t, mustLoad(t, Files{Jobs: trace(t, "NASA-iPSC-1993-3.1-cln.swf.gz")}), 1)
+	expect(t, "nodes", r.Nodes, 128)
+	expect(t, "users", len(r.Users), 69)
+	expect(t, "completed", r.Completed, 18239)
+	expect(t, "core-seconds", r.CoreSeconds, "474238015")
+}
