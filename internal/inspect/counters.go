@@ -1,15 +1,18 @@
 package inspect
 
-import "github.com/allot-scheduler/allot/internal/msg"
+import (
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/msg"
+)
 
 // Counters only rise, from the moment that a resource manager registers.
 type Counters struct {
 	Inputs, Runs uint64
 
 	Allocated, Released, Preempted uint64
-	// RejectedAsks counts every refused ask, and BadAsks those of them that name
-	// an unknown application or node, or no size.
-	RejectedAsks, BadAsks uint64
+	// RejectedAsks were malformed, or named something unknown.
+	RejectedAsks uint64
 	// FailedNodes were sent to an unknown partition.
 	FailedNodes, RemovedNodes uint64
 
@@ -17,7 +20,7 @@ type Counters struct {
 	// Entered counts the applications that came into each state.
 	Entered [msg.AppStates]uint64
 
-	// Wait runs from an ask's arrival to its allocation.
+	// Wait runs from an ask's creation to its allocation.
 	Wait    Histogram
 	Timings [Steps]Histogram
 }
@@ -30,7 +33,6 @@ func (c *Counters) Add(other *Counters) {
 	c.Released += other.Released
 	c.Preempted += other.Preempted
 	c.RejectedAsks += other.RejectedAsks
-	c.BadAsks += other.BadAsks
 	c.FailedNodes += other.FailedNodes
 	c.RemovedNodes += other.RemovedNodes
 	c.SubmittedApps += other.SubmittedApps
@@ -48,7 +50,7 @@ type Step uint8
 
 // The steps.
 const (
-	Run         Step = iota // one allocation run over all partitions
+	Run         Step = iota // one slice of an allocation run
 	Decision                // one attempt to place an ask
 	SortApps                // putting an application back in order
 	SortQueues              // putting the queues above it back in order
@@ -58,8 +60,8 @@ const (
 	Steps                   // the number of steps
 )
 
-// Bounds are a histogram's upper bounds in nanoseconds: 100 µs to 1,000 s.
-var Bounds = [...]int64{1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12}
+// Bounds are a histogram's upper bounds: 100 µs to 1,000 s.
+var Bounds = [...]time.Duration{1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12}
 
 // Histogram counts durations. It is a plain value, so observing takes no lock.
 type Histogram struct {
@@ -68,14 +70,14 @@ type Histogram struct {
 	Seconds float64
 }
 
-// Observe counts a duration weight times.
-func (h *Histogram) Observe(nanoseconds int64, weight uint64) {
+// Observe counts a duration.
+func (h *Histogram) Observe(d time.Duration) {
 	i := 0
-	for i < len(Bounds) && nanoseconds > Bounds[i] {
+	for i < len(Bounds) && d > Bounds[i] {
 		i++
 	}
-	h.Counts[i] += weight
-	h.Seconds += float64(max(nanoseconds, 0)) * float64(weight) * 1e-9
+	h.Counts[i]++
+	h.Seconds += float64(max(d, 0)) * 1e-9
 }
 
 func (h *Histogram) add(other *Histogram) {

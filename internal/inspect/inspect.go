@@ -43,6 +43,13 @@ type Reader interface {
 	Plan(ctx context.Context, cfg *config.Config) ([]view.PartitionPlan, error)
 }
 
+// Source is a Reader as its own loop sees it.
+type Source interface {
+	Reader
+	// Changes moves whenever the state does. Only the loop may call it.
+	Changes() uint64
+}
+
 // Manager is a registered resource manager.
 type Manager struct {
 	Reader
@@ -66,7 +73,7 @@ type Pulse struct {
 	// Version changes whenever the state may have. Reading does not change it.
 	Version uint64
 	Inbox   int
-	// Busy is how long the current slice has taken; zero while the loop is idle.
+	// Busy is how long the loop has been seen at one step; zero while it is idle.
 	Busy time.Duration
 	// Callback names the call into the shim that is under way, if any.
 	Callback string
@@ -74,7 +81,7 @@ type Pulse struct {
 	Refused error
 }
 
-// StuckAfter is how long a slice may take before its loop counts as stuck.
+// StuckAfter is how long one step may take before its loop counts as stuck.
 const StuckAfter = 10 * time.Second
 
 // Stuck describes a loop that makes no progress, and is empty otherwise.

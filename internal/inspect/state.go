@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"math"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/msg"
@@ -32,7 +33,7 @@ type Queue struct {
 	Leaf, Dynamic, Draining, Suspended bool
 
 	Properties map[string]string
-	Policy     *config.Policy
+	Policy     config.Policy
 	Template   *config.Settings
 
 	// Max is the queue's own, and on root the partition's capacity.
@@ -55,7 +56,7 @@ type Queue struct {
 // Detail says how much of an application or node is copied.
 type Detail uint8
 
-// Each level includes the ones before it.
+// The levels. Each includes the totals.
 const (
 	Totals     Detail = iota
 	WithReason        // of an application's first pending ask
@@ -108,7 +109,7 @@ type App struct {
 	Asks       []Ask
 	Log        []Transition
 	TaskGroups []TaskGroup
-	History    History
+	History    []History
 }
 
 // Transition is an application's entry into a state.
@@ -124,14 +125,16 @@ type TaskGroup struct {
 	Count, Replaced, TimedOut int
 }
 
-// History holds amount times seconds of the work that has ended, by instance type.
+// History holds amount times seconds of the work that has ended on one kind of node.
 type History struct {
-	Used, Preempted, Placeholders map[string]resource.Vector
+	InstanceType                  string
+	Used, Preempted, Placeholders resource.Vector
 }
 
 // Ask is a pending ask, an allocation (Node is set) or foreign work.
 type Ask struct {
 	Spec    *msg.Ask
+	Seq     uint64 // orders asks by arrival
 	Size    resource.Vector
 	Node    string
 	Created int64
@@ -157,8 +160,7 @@ type Node struct {
 	Attributes map[string]string
 	Drained    bool
 
-	// Available is capacity less allocated and occupied, and may be negative.
-	Capacity, Allocated, Occupied, Available resource.Vector
+	Capacity, Allocated, Occupied resource.Vector
 
 	Allocations int
 	// Holds has the keys of the asks that the node is kept for.
@@ -169,6 +171,15 @@ type Node struct {
 // Used returns how much of a resource the node has in use, foreign work included.
 func (n *Node) Used(id resource.ID) int64 {
 	return resource.Add(n.Allocated.Get(id), n.Occupied.Get(id))
+}
+
+// Available returns the capacity less all that is used, which may be negative.
+func (n *Node) Available() resource.Vector {
+	available := slices.Clone(n.Capacity)
+	for i, e := range available {
+		available[i].Amount = resource.Sub(e.Amount, n.Used(e.ID))
+	}
+	return available
 }
 
 // Tenth returns in which of ten buckets, each with its upper bound, the node's

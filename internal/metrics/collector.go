@@ -46,7 +46,7 @@ func (e *exposition) scheduler(t *totals) {
 	attempts.add(float64(t.Allocated), "allocated")
 	attempts.add(float64(t.Released), "released")
 	attempts.add(float64(t.RejectedAsks), "rejected")
-	attempts.add(float64(t.BadAsks), "error")
+	attempts.add(float64(t.RejectedAsks), "error")
 
 	submissions := e.counter("yunikorn_scheduler_application_submission_total", "Applications submitted, by result.", "result")
 	submissions.add(float64(t.SubmittedApps), "new")
@@ -78,7 +78,7 @@ func (e *exposition) timings(t *totals) {
 		name, help string
 		labels     prometheus.Labels
 	}{
-		{inspect.Run, "scheduling_cycle", "one allocation run", nil},
+		{inspect.Run, "scheduling_cycle", "one slice of an allocation run", nil},
 		{inspect.Decision, "scheduling_latency", "one attempt to place an ask", nil},
 		{inspect.SortApps, "node_sorting_latency", "restoring the order after a placement", prometheus.Labels{"level": "app"}},
 		{inspect.SortQueues, "node_sorting_latency", "restoring the order after a placement", prometheus.Labels{"level": "queue"}},
@@ -158,13 +158,13 @@ func (e *exposition) allot(m *Monitor, t *totals) {
 			pending.add(float64(count), string(blocker))
 		}
 	}
-	e.histogram("allot_ask_wait_seconds", "Time from an ask's arrival to its allocation.", nil, &t.Wait)
+	e.histogram("allot_ask_wait_seconds", "Time from an ask's creation to its allocation.", nil, &t.Wait)
 	e.counter("allot_inputs_total", "Updates that the loops have applied.").add(float64(t.Inputs))
 	e.counter("allot_allocation_runs_total", "Allocation runs; one serves a whole batch of updates.").add(float64(t.Runs))
 	e.counter("allot_preemptions_total", "Allocations told to leave for another's sake.").add(float64(t.Preempted))
 
 	inbox := e.gauge("allot_inbox_depth", "Updates that wait for the loop.", "rm")
-	busy := e.gauge("allot_loop_busy_seconds", "How long the loop's current slice has taken.", "rm")
+	busy := e.gauge("allot_loop_busy_seconds", "How long the loop has been at one step.", "rm")
 	for _, manager := range m.backend() {
 		inbox.add(float64(manager.Pulse.Inbox), manager.ID)
 		busy.add(manager.Pulse.Busy.Seconds(), manager.ID)

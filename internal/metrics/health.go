@@ -26,7 +26,7 @@ type Check struct {
 func (m *Monitor) Health() Health {
 	t, audit := m.totals(), m.audit()
 	checks := []Check{
-		{"Scheduling errors", t.BadAsks == 0, "No ask has named an unknown application or node, or had no size", fmt.Sprintf("%d such asks were sent", t.BadAsks)},
+		{"Scheduling errors", t.RejectedAsks == 0, "No ask was malformed or named an unknown application or node", fmt.Sprintf("%d such asks were sent", t.RejectedAsks)},
 		{"Failed nodes", t.FailedNodes == 0, "No node was sent to an unknown partition", fmt.Sprintf("%d such nodes were sent", t.FailedNodes)},
 		listCheck("Negative resources", "No partition has a negative amount", audit.NegativePartitions),
 		listCheck("Negative resources", "No node has a negative amount", audit.NegativeNodes),

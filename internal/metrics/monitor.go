@@ -63,11 +63,8 @@ type stamp struct {
 func stampOf(manager *inspect.Manager) stamp { return stamp{true, manager.Pulse.Version} }
 
 // Start begins sampling. configError reports a queue file that was refused before
-// it reached any resource manager; it may be nil.
+// it reached any resource manager.
 func Start(backend inspect.Backend, configError func() error) *Monitor {
-	if configError == nil {
-		configError = func() error { return nil }
-	}
 	ctx, stop := context.WithCancel(context.Background())
 	m := &Monitor{backend: backend, configError: configError, stop: stop, watches: map[uint64]*watch{}}
 	m.history.start(time.Now())

@@ -81,7 +81,7 @@ func (f *fakeLoop) Nodes(context.Context, string, inspect.NodeQuery, func(*inspe
 func withMonitor(t *testing.T, test func(*testing.T, *fakeLoop, *Monitor)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &fakeLoop{}
-		m := Start(f.backend, nil)
+		m := Start(f.backend, func() error { return nil })
 		defer m.Stop()
 		test(t, f, m)
 	})

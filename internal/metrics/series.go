@@ -53,7 +53,7 @@ func (e *exposition) histogram(name, help string, labels prometheus.Labels, h *i
 	buckets := map[float64]uint64{}
 	for i, n := range h.Counts {
 		if count += n; i < len(inspect.Bounds) {
-			buckets[float64(inspect.Bounds[i])/1e9] = count
+			buckets[inspect.Bounds[i].Seconds()] = count
 		}
 	}
 	e.out <- prometheus.MustNewConstHistogram(prometheus.NewDesc(name, help, nil, labels), count, h.Seconds, buckets)

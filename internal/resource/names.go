@@ -49,6 +49,13 @@ func NewNames() *Names {
 	return n
 }
 
+// Clone returns a table with the same IDs, which grows apart from this one.
+func (n *Names) Clone() *Names {
+	clone := &Names{}
+	clone.table.Store(n.table.Load())
+	return clone
+}
+
 // Lookup returns the ID of a name that is already interned.
 func (n *Names) Lookup(name string) (ID, bool) {
 	id, ok := n.table.Load().ids[name]

@@ -39,11 +39,15 @@ type Unreserve struct {
 // Reservation is a reservation and its state. Lists of them are ordered by ID.
 type Reservation struct {
 	Reserve
-	Used Amounts `json:"used,omitempty"`
+	// Used, Refined and Idle add up to Resources while it is attached.
+	Used    Amounts `json:"used,omitempty"`
+	Refined Amounts `json:"refined,omitempty"`
+	Idle    Amounts `json:"idle,omitempty"`
 	// Declared ones come from the queue file.
 	Declared bool `json:"declared"`
-	// Attached is false while the reservation waits for its node.
-	Attached bool `json:"attached"`
+	// Attached is false while the reservation holds no room, and Inactive says why.
+	Attached bool   `json:"attached"`
+	Inactive string `json:"inactive,omitempty"`
 }
 
 // Suspension names one application or one queue, never both.

@@ -133,7 +133,7 @@ func (s *Server) listNodes(c *call) error {
 			Capacity:    l.amounts(r.Capacity),
 			Allocated:   l.amounts(r.Allocated),
 			Occupied:    l.amounts(r.Occupied),
-			Available:   l.amounts(r.Available),
+			Available:   l.amounts(r.Available()),
 			Allocations: r.Allocations,
 			Held:        len(r.Holds) > 0,
 			Share:       r.share,

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/listen"
 	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/view"
 )
@@ -47,12 +47,11 @@ func (s *Server) authorize(c *call) error {
 	if s.Token == "" {
 		return refuse(http.StatusForbidden, "routes that change state are off, because the core was started without a token")
 	}
-	scheme, token, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(s.Token)) != 1 {
+	if !listen.IsBearer(c.r.Header.Get("Authorization"), s.Token) {
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 		return refuse(http.StatusUnauthorized, "this route needs the core's token as a bearer token")
 	}
-	if s.Operator == nil || !s.Operator.Durable() {
+	if !s.Operator.Durable() {
 		return refuse(http.StatusConflict, "the core has no state directory, so the change would be lost at a restart")
 	}
 	return nil

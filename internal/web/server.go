@@ -26,10 +26,10 @@ type Options struct {
 	Logger  *zap.Logger
 	// Dashboard gets every path that is not part of an API.
 	Dashboard http.Handler
-	// Operator is nil without a state directory, and is not used without a Token.
+	// Operator is not used without a Token.
 	Operator view.Operator
 	Token    string
-	// ConfigError reports a queue file that never reached a resource manager. It may be nil.
+	// ConfigError reports a queue file that never reached a resource manager.
 	ConfigError func() error
 	Profiling   bool
 }

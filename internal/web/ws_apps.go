@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -84,9 +85,9 @@ func (t target) appInfo(app *inspect.App) *appInfo {
 			return placeholderInfo{g.Name, g.Count, t.amounts(g.Size), g.Replaced, g.TimedOut}
 		}),
 	}
-	info.History.Used = t.byInstanceType(app.History.Used)
-	info.History.Preempted = t.byInstanceType(app.History.Preempted)
-	info.History.Placeholders = t.byInstanceType(app.History.Placeholders)
+	info.History.Used = t.history(app, func(h *inspect.History) resource.Vector { return h.Used })
+	info.History.Preempted = t.history(app, func(h *inspect.History) resource.Vector { return h.Preempted })
+	info.History.Placeholders = t.history(app, func(h *inspect.History) resource.Vector { return h.Placeholders })
 	now, sizes := time.Now().UnixNano(), sizeCache{names: t.Names}
 	for i := range app.Asks {
 		ask := &app.Asks[i]
@@ -102,11 +103,12 @@ func (t target) appInfo(app *inspect.App) *appInfo {
 	return info
 }
 
-func (t target) byInstanceType(usage map[string]resource.Vector) map[string]map[string]int64 {
+// history picks one kind of usage from each instance type that has any.
+func (t target) history(app *inspect.App, pick func(*inspect.History) resource.Vector) map[string]map[string]int64 {
 	amounts := map[string]map[string]int64{}
-	for instanceType, v := range usage {
-		if len(v) > 0 {
-			amounts[instanceType] = t.amounts(v)
+	for i := range app.History {
+		if v := pick(&app.History[i]); len(v) > 0 {
+			amounts[cmp.Or(app.History[i].InstanceType, "UNKNOWN")] = t.amounts(v)
 		}
 	}
 	return amounts

@@ -37,7 +37,7 @@ func (t target) nodeInfo(node *inspect.Node, sizes *sizeCache) *nodeInfo {
 		Capacity:     t.amounts(node.Capacity),
 		Allocated:    t.amounts(node.Allocated),
 		Occupied:     t.amounts(node.Occupied),
-		Available:    t.amounts(node.Available),
+		Available:    t.amounts(node.Available()),
 		Utilized:     t.percentages(node.Allocated, node.Capacity),
 		Allocations:  make([]allocationInfo, 0, node.Allocations),
 		Schedulable:  !node.Drained,

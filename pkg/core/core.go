@@ -17,6 +17,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/loglevel"
 	"github.com/allot-scheduler/allot/internal/rpc"
 	"github.com/allot-scheduler/allot/internal/store"
+	"github.com/allot-scheduler/allot/internal/web"
 	"github.com/allot-scheduler/allot/pkg/rmproxy"
 )
 
@@ -67,6 +68,7 @@ type Core struct {
 	shims   shims
 
 	http               *http.Server // nil without HTTPAddr
+	web                *web.Server  // likewise
 	grpc               *rpc.Server  // nil without GRPCAddr
 	httpAddr, grpcAddr string
 	serving            sync.WaitGroup

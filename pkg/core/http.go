@@ -1,9 +1,20 @@
 package core
 
 import (
-	"net/http"
-
 	"github.com/allot-scheduler/allot/internal/dashboard"
+	"github.com/allot-scheduler/allot/internal/web"
 )
 
-func (c *Core) httpHandler() http.Handler { return dashboard.Handler() }
+func (c *Core) newWebServer() *web.Server {
+	backend, ring := c.proxy.Backend()
+	return web.New(web.Options{
+		Backend:     backend,
+		Events:      ring,
+		Logger:      c.log.Named("http"),
+		Dashboard:   dashboard.Handler(),
+		Operator:    c.operator(),
+		Token:       c.options.Token,
+		ConfigError: c.configError,
+		Profiling:   c.options.Profiling,
+	})
+}

@@ -42,18 +42,15 @@ func (c *Core) serveHTTP() error {
 	if err != nil {
 		return fmt.Errorf("HTTP: %w", err)
 	}
-	requests, endRequests := context.WithCancel(context.Background())
-	c.httpAddr = listener.Addr().String()
+	c.httpAddr, c.web = listener.Addr().String(), c.newWebServer()
 	c.http = &http.Server{
-		Handler:           policy.Guard(listener.Addr().(*net.TCPAddr), c.httpHandler()),
+		Handler:           policy.Guard(listener.Addr().(*net.TCPAddr), c.web),
 		TLSConfig:         policy.TLS,
-		BaseContext:       func(net.Listener) context.Context { return requests },
 		ErrorLog:          zap.NewStdLog(c.log.Named("http")),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		IdleTimeout:       2 * time.Minute,
 	}
-	c.http.RegisterOnShutdown(endRequests) // event streams never end by themselves
 	c.serve("HTTP", listener, policy, func() error {
 		if policy.TLS != nil {
 			return c.http.ServeTLS(listener, "", "")
@@ -94,6 +91,7 @@ func (c *Core) stopServing() {
 		c.grpc.Stop()
 	}
 	if c.http != nil {
+		c.web.Close() // event streams never end by themselves
 		ctx, cancel := context.WithTimeout(context.Background(), shutdownWait)
 		defer cancel()
 		if c.http.Shutdown(ctx) != nil {

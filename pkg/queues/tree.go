@@ -155,6 +155,20 @@ func (t *Tree) ensureDynamic(path string, leaf bool) *Queue {
 	return q
 }
 
+// Graft adds a dynamic or draining queue with the settings that it has in another
+// tree, unless its parent is missing or its path is taken.
+func (t *Tree) Graft(from *Queue) {
+	parent := t.byPath[strings.TrimSuffix(from.Path, "."+from.Name)]
+	if parent == nil || t.byPath[from.Path] != nil {
+		return
+	}
+	q, _ := t.ensure(parent, from.Name)
+	q.Leaf, q.Dynamic, q.Draining, q.tagged = from.Leaf, from.Dynamic, from.Draining, from.tagged
+	q.Guaranteed, q.Max, q.MaxApps = from.Guaranteed, from.Max, from.MaxApps
+	q.Policy, q.Properties, q.Template = from.Policy, from.Properties, from.Template
+	t.created(q)
+}
+
 // Prune deletes a dynamic or draining queue that has no children, and reports
 // whether it did. The caller knows that it has no applications.
 func (t *Tree) Prune(q *Queue) bool {

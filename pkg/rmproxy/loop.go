@@ -36,6 +36,7 @@ func (m *manager) loop() {
 func (m *manager) step(start time.Time, slice time.Duration) bool {
 	m.shim.flush()
 	m.publishEvents()
+	m.showProgress()
 	select {
 	case read := <-m.reads:
 		read()
@@ -119,6 +120,8 @@ func (m *manager) sleep(alarm *time.Timer) {
 	} else {
 		alarm.Reset(time.Until(wake))
 	}
+	m.window.heart.beat(asleep)
+	defer m.window.heart.beat(working)
 	for {
 		select {
 		case read := <-m.reads:

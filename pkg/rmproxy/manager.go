@@ -29,6 +29,7 @@ type manager struct {
 	ring      *events.Ring
 	callback  api.ResourceManagerCallback
 	notices   notices
+	window    window
 
 	inbox inbox
 	// reads run on the loop between slices, ahead of the inbox.
@@ -76,6 +77,7 @@ func (p *Proxy) newManager(request *si.RegisterResourceManagerRequest, callback 
 	m.scheduler = scheduler.New(scheduler.Options{
 		Names: m.names, Shim: m.shim, Seed: p.options.Seed, Events: &m.events, Journal: journal{m, p.options.Store},
 	})
+	m.openWindow(p.registrations.Add(1))
 	return m
 }
 

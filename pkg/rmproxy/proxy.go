@@ -36,9 +36,10 @@ type Proxy struct {
 	ring    *events.Ring
 
 	// managers is replaced whole, under registry, so that updates read it without a lock.
-	managers atomic.Pointer[map[string]*manager]
-	registry sync.Mutex
-	stopped  bool
+	managers      atomic.Pointer[map[string]*manager]
+	registry      sync.Mutex
+	registrations atomic.Uint64
+	stopped       bool
 }
 
 var _ api.SchedulerAPI = (*Proxy)(nil)
@@ -81,6 +82,7 @@ func (p *Proxy) RegisterResourceManager(request *si.RegisterResourceManagerReque
 	if err := m.configure(request.Config, file); err != nil {
 		return nil, err
 	}
+	m.showConfig(nil)
 	replaced, err := p.install(m)
 	if err != nil {
 		return nil, err
@@ -194,6 +196,7 @@ func (p *Proxy) UpdateConfiguration(request *si.UpdateConfigurationRequest) erro
 		if refusal == nil {
 			refusal = m.configure(request.Config, file)
 		}
+		m.showConfig(refusal)
 	}); err != nil {
 		return err
 	}

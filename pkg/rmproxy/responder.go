@@ -74,10 +74,13 @@ func (r *responder) flush() {
 	case r.open == noAnswer:
 		return
 	case r.open == nodeAnswer:
+		r.window.heart.beat(inUpdateNode)
 		r.logFailure(r.callback.UpdateNode(r.nodes))
 	case r.open < allocationNew:
+		r.window.heart.beat(inUpdateApplication)
 		r.logFailure(r.callback.UpdateApplication(r.apps))
 	default:
+		r.window.heart.beat(inUpdateAllocation)
 		r.logFailure(r.callback.UpdateAllocation(r.allocations))
 	}
 	r.open, r.nodes, r.apps, r.allocations = noAnswer, nil, nil, nil
@@ -85,6 +88,7 @@ func (r *responder) flush() {
 
 // logFailure is all that can be done: a shim that fails an allocation releases it.
 func (r *responder) logFailure(err error) {
+	r.window.heart.beat(working)
 	if err != nil {
 		r.log.Warn("callback failed", zap.Error(err))
 	}
@@ -145,6 +149,7 @@ func (r *responder) Allocated(ask *msg.Ask, size resource.Vector, node string) {
 	}
 	r.flush()
 	one.list[0], one.response.New = a, one.list[:]
+	r.window.heart.beat(inUpdateAllocation)
 	r.logFailure(r.callback.UpdateAllocation(&one.response))
 }
 
@@ -173,6 +178,7 @@ func (r *responder) Released(ask *msg.Ask, why msg.Termination, message string) 
 
 func (r *responder) AskRejected(app, key, reason string) {
 	r.log.Warn("allocation rejected", zap.String("application", app), zap.String("key", key), zap.String("reason", reason))
+	r.window.rejectedAsks.Add(1)
 	r.begin(allocationRejected)
 	r.allocations.RejectedAllocations = append(r.allocations.RejectedAllocations,
 		&si.RejectedAllocation{ApplicationID: app, AllocationKey: key, Reason: reason})
@@ -183,6 +189,8 @@ func (r *responder) Predicate(key, node string, allocate bool) error {
 		return nil
 	}
 	r.flush()
+	r.window.heart.beat(inPredicates)
+	defer r.window.heart.beat(working)
 	return r.callback.Predicates(&si.PredicatesArgs{AllocationKey: key, NodeID: node, Allocate: allocate})
 }
 
@@ -191,6 +199,8 @@ func (r *responder) PreemptionPredicate(key, node string, victims []string, star
 		return start, true
 	}
 	r.flush()
+	r.window.heart.beat(inPreemptionPredicates)
+	defer r.window.heart.beat(working)
 	response := r.callback.PreemptionPredicates(&si.PreemptionPredicatesArgs{
 		AllocationKey: key, NodeID: node, PreemptAllocationKeys: victims, StartIndex: int32(start),
 	})

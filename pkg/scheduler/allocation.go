@@ -13,6 +13,7 @@ import (
 // place turns a pending ask into an allocation.
 func (p *partition) place(a *ask, n *node) {
 	p.dropPending(a)
+	p.meter.Wait.Observe(p.now.since(a.created))
 	p.allocate(a, n, p.now)
 }
 
@@ -45,6 +46,7 @@ func (p *partition) deallocate(a *ask, detail events.Detail) {
 	p.uncharge(a)
 	n.detach(a)
 	app.queue.running.remove(a)
+	p.countRelease(a)
 	if a.spec.Placeholder {
 		app.gang.allocated--
 	} else {

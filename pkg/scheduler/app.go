@@ -86,22 +86,27 @@ func (p *partition) addApp(in *msg.AddApp) {
 		p.reject(record, err.Error())
 		return
 	}
+	p.openApp(record, q, p.newGang(in))
+	p.shim.AppAccepted(in.ID)
+}
+
+func (p *partition) openApp(record *appRecord, q *queue, g *gang) {
 	record.queuePath = q.Path
 	app := &app{
 		appRecord: record,
 		queue:     q,
-		account:   p.accounts.Open(q.Path, in.User, in.Groups),
+		account:   p.accounts.Open(q.Path, record.user, record.groups),
 		seq:       p.nextSeq(),
-		suspended: p.suspendedApps[in.ID],
+		suspended: p.suspendedApps[record.id],
 		asks:      map[string]*ask{},
-		gang:      p.newGang(in),
+		gang:      g,
 	}
 	app.entry.Client = app
-	p.apps[in.ID] = app
+	p.apps[app.id] = app
 	q.apps.add(app)
-	p.record(events.Event{Type: events.App, Change: events.Add, Detail: events.AppNew, Object: in.ID})
-	p.record(events.Event{Type: events.Queue, Change: events.Add, Detail: events.QueueApp, Object: q.Path, Reference: in.ID})
-	p.shim.AppAccepted(in.ID)
+	p.countApp(app, 1)
+	p.record(events.Event{Type: events.App, Change: events.Add, Detail: events.AppNew, Object: app.id})
+	p.record(events.Event{Type: events.Queue, Change: events.Add, Detail: events.QueueApp, Object: q.Path, Reference: app.id})
 }
 
 // identify returns the request with its user and groups settled.
@@ -176,6 +181,7 @@ func (p *partition) closeApp(app *app) {
 	p.accounts.Close(app.account)
 	p.touchApp(app)
 	delete(p.apps, app.id)
+	p.countApp(app, -1)
 	app.queue.apps.remove(app)
 	p.noteIfEmpty(app.queue)
 	p.forgetSuspension(app)

@@ -40,6 +40,7 @@ func (p *partition) logState(r *appRecord, state msg.AppState, message string) {
 		r.log = slices.Delete(r.log, 0, 1)
 	}
 	r.state, r.log = state, append(r.log, transition{p.now, state})
+	p.meter.Entered[state]++
 	p.record(events.Event{Type: events.App, Change: events.Set, Detail: stateDetails[state], Object: r.id})
 	if state != msg.Rejected {
 		p.shim.AppUpdated(r.id, state, message)
@@ -55,7 +56,9 @@ func (p *partition) setState(app *app, state msg.AppState, message string) {
 	case state == msg.Running && app.started == 0:
 		app.started = p.now
 	}
+	p.countApp(app, -1)
 	p.logState(app.appRecord, state, message)
+	p.countApp(app, 1)
 	p.syncSlot(app)
 	p.touchApp(app)
 	p.changes++

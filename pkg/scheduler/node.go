@@ -150,6 +150,7 @@ func (p *partition) removeNode(n *node) {
 	p.index.Remove(&n.Node)
 	p.bySlot[n.Slot] = nil
 	delete(p.nodes, n.ID)
+	p.meter.RemovedNodes++
 	p.record(events.Event{Type: events.Node, Change: events.Remove, Detail: events.NodeDecommission, Object: n.ID,
 		Message: "Node removed from the scheduler"})
 }

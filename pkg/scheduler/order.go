@@ -7,6 +7,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/demand"
+	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/pkg/sorter"
@@ -73,11 +74,15 @@ func (p *partition) flush() {
 	}
 	for i, app := range p.dirtyApps {
 		p.dirtyApps[i], app.dirty = nil, false
+		began := p.meter.begin(inspect.SortApps)
 		p.refreshApp(app)
+		p.meter.end(inspect.SortApps, began)
 	}
 	p.dirtyApps = p.dirtyApps[:0]
 	if p.root.dirty {
+		began := p.meter.begin(inspect.SortQueues)
 		p.refreshQueue(p.root)
+		p.meter.end(inspect.SortQueues, began)
 	}
 }
 

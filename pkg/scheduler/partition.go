@@ -47,6 +47,7 @@ type partition struct {
 	reserving
 	suspensions
 	signals
+	headcount
 }
 
 func (s *state) newPartition(name string) *partition {

@@ -2,16 +2,19 @@ package scheduler
 
 import (
 	"github.com/allot-scheduler/allot/internal/demand"
+	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/nodes"
 )
 
 // placeNext decides on the first ask, in policy order, that has quota and room.
 func (p *partition) placeNext() bool {
+	began := p.meter.begin(inspect.Decision)
 	s := p.first(p.root, goal{})
 	if s == nil {
 		return false
 	}
 	p.decide(s.head, p.search.passedOver)
+	p.meter.end(inspect.Decision, began)
 	return true
 }
 
@@ -26,7 +29,9 @@ func (p *partition) decide(a *ask, passedOver bool) {
 		return
 	}
 	t := trial{partition: p, ask: a}
+	began := p.meter.begin(inspect.SearchNodes)
 	n := t.findNode()
+	p.meter.end(inspect.SearchNodes, began)
 	switch {
 	case n == nil:
 		p.refuse(&t)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/demand"
+	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -182,6 +183,7 @@ func (ps *pass) isEligible(a *ask) bool {
 }
 
 func (ps *pass) try(a *ask) {
+	defer ps.meter.end(inspect.Preemption, ps.meter.begin(inspect.Preemption))
 	ps.flush()
 	d, _ := a.demand()
 	h := hunt{trial: trial{partition: ps.partition, ask: a}, guarantor: ps.guarantor, retryAt: never}

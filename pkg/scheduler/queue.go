@@ -54,6 +54,7 @@ type queue struct {
 	overSince instant
 	pools     roster[*pool]
 	nextPool  int
+	headcount
 }
 
 func (p *partition) adoptQueue(created *queues.Queue) {

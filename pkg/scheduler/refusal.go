@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/demand"
+	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/nodes"
 )
 
@@ -104,8 +105,10 @@ func (t *trial) passes(n *node) bool {
 func (t *trial) asks(n *node, allocate bool) bool {
 	t.asked++
 	t.stats.PredicateCalls++
+	began := t.meter.begin(inspect.TryNode)
 	err := t.shim.Predicate(t.ask.spec.Key, n.ID, allocate)
 	if err == nil {
+		t.meter.end(inspect.TryNode, began)
 		return true
 	}
 	message := err.Error()

@@ -136,20 +136,24 @@ func (s *Scheduler) Reservations(partition string) ([]msg.ReservationStatus, err
 	}
 	var list []msg.ReservationStatus
 	for _, r := range p.reservationsInOrder() {
-		status := msg.ReservationStatus{Reservation: r.spec, Declared: r.declared}
-		if r.pool == nil {
-			status.Inactive = p.whyInactive(r)
-		} else {
-			var refined resource.Vector
-			for _, refinement := range r.refinements.items {
-				refined = refined.Plus(refinement.amount)
-			}
-			status.Idle, status.Refined = p.names.Map(r.idle), p.names.Map(refined)
-			status.Used = p.names.Map(r.amount.Minus(r.idle).Minus(refined))
-		}
-		list = append(list, status)
+		list = append(list, p.statusOf(r))
 	}
 	return list, nil
+}
+
+func (p *partition) statusOf(r *reservation) msg.ReservationStatus {
+	status := msg.ReservationStatus{Reservation: r.spec, Declared: r.declared}
+	if r.pool == nil {
+		status.Inactive = p.whyInactive(r)
+	} else {
+		var refined resource.Vector
+		for _, refinement := range r.refinements.items {
+			refined = refined.Plus(refinement.amount)
+		}
+		status.Idle, status.Refined = p.names.Map(r.idle), p.names.Map(refined)
+		status.Used = p.names.Map(r.amount.Minus(r.idle).Minus(refined))
+	}
+	return status
 }
 
 func (p *partition) reservationsInOrder() []*reservation {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/events"
+	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -40,11 +41,12 @@ type state struct {
 	// Schedule fires timers and, unless paused, timeouts, which end running work.
 	// Retry takes turns between retries and hunts; both may be late.
 	timers, timeouts, retries, hunts timerHeap
-	huntsNext bool
-	partitions     []*partition
+	huntsNext                        bool
+	partitions                       []*partition
 	// unplaced keeps what operators set for partitions that do not exist at present.
 	unplaced map[string]*operatorState
 	stats    msg.Stats
+	meter    meter
 	// running is set from the start of a run until it comes to rest.
 	running bool
 	turn    int // the partition that decides next
@@ -82,6 +84,7 @@ func (s *Scheduler) Apply(now time.Time, input msg.Input) {
 			p.applyRelease(in)
 		}
 	case *msg.AddApp:
+		s.meter.SubmittedApps++
 		if p := s.changing(in.Partition); p != nil {
 			p.addApp(in)
 		} else {
@@ -95,6 +98,7 @@ func (s *Scheduler) Apply(now time.Time, input msg.Input) {
 		if p := s.changing(in.Partition); p != nil {
 			p.addNode(in)
 		} else {
+			s.meter.FailedNodes++
 			s.shim.NodeRejected(in.ID, noPartition(in.Partition))
 		}
 	case *msg.ResizeNode:
@@ -121,6 +125,7 @@ func (s *Scheduler) Apply(now time.Time, input msg.Input) {
 // left or about budget of them are made. It reports whether it stopped early.
 func (s *Scheduler) Schedule(now time.Time, budget int) (more bool) {
 	s.advance(now)
+	defer s.meter.end(inspect.Run, s.meter.begin(inspect.Run))
 	if !s.running {
 		s.running = true
 		s.stats.Runs++

@@ -251,6 +251,7 @@ func (p *partition) completeSwap(a *ask, vacated *node) {
 	a.extra.replaced = a.extra.partner.created
 	a.taskGroup().replaced++
 	p.abandonSwap(a)
+	p.meter.Wait.Observe(p.now.since(a.created))
 	p.allocate(a, n, p.now)
 }
 

@@ -1,7 +1,7 @@
-// Package plan says what a queue file would change, by comparing two trials on
+// Package whatif says what a queue file would change, by comparing two trials on
 // copies of a partition: one under the configuration in force, and one under the
 // new file. What happens in both is not the file's doing, and is left out.
-package plan
+package whatif
 
 import (
 	"cmp"
