@@ -85,9 +85,6 @@ func (p *partition) hintsFor(a *ask, create bool) *hints {
 
 // passes asks the predicate whether the ask may be placed on n now.
 func (t *trial) passes(n *node) bool {
-	if t.ask.spec.RequiredNode != "" {
-		return t.asks(n, true)
-	}
 	passed := t.asks(n, true)
 	if t.hints == nil && !passed {
 		t.hints = t.hintsFor(t.ask, true)
@@ -96,6 +93,10 @@ func (t *trial) passes(n *node) bool {
 	case !passed:
 		t.hints.refusers.Add(n.Slot)
 	case t.hints != nil:
+		if t.hints.failures > 0 && t.hints.refusers.Has(n.Slot) {
+			// Every node had refused, so the cause lay with the asks and has passed.
+			t.hints.refusers = nil
+		}
 		t.hints.refusers.Remove(n.Slot)
 		t.hints.failures, t.hints.wasted = 0, 0
 	}

@@ -1,0 +1,39 @@
+# run and test need only Go. lint needs golangci-lint v2; e2e and bench-k8s say what they need.
+MODULES := . test/peer k8s
+
+.PHONY: run test build lint fuzz soak test-peer e2e bench bench-peer bench-k8s
+
+run:
+	go run ./cmd/core --demo
+
+# The race detector needs a C compiler; without one the tests run all the same.
+RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+test:
+	go test $(RACE) ./...
+
+build:
+	go build -o bin/allot ./cmd/allot
+	go build -o bin/allot-core ./cmd/core
+
+lint:
+	set -e; for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...); done
+
+fuzz:
+	go test ./internal/config -run '^$$' -fuzz '^FuzzParse$$' -fuzztime 10s
+	go test ./internal/config -run '^$$' -fuzz '^FuzzParseQuantity$$' -fuzztime 5s
+
+test-peer:
+	cd test/peer && go test ./...
+
+bench:
+	go run ./test/perf/cmd/bench $(ARGS)
+
+bench-peer:
+	cd test/peer && go run ./cmd/bench-peer $(ARGS)
+
+e2e:
+	$(MAKE) -C k8s e2e
+
+bench-k8s:
+	$(MAKE) -C k8s bench
