@@ -95,7 +95,7 @@ export class Queues extends List {
       }))),
       h("td", { class: most > 0 && running >= most ? "tight at-limit" : "tight" }, count(running), most > 0 && muted(` / ${count(most)}`)),
       h("td", { class: "tight" }, pending
-        ? h("button", { type: "button", class: "link", title: `Show what waits in ${path}`, onclick: () => this.context.showWaiting(path) }, pending)
+        ? h("button", { type: "button", class: "link", title: `Show what waits in ${path}: ${amounts(queue.pending)}`, onclick: () => this.context.showWaiting(path) }, pending)
         : muted("–")));
   }
 
