@@ -1,0 +1,15 @@
+# Build from the repository's root: docker build -f k8s/Dockerfile -t allot-k8s .
+FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+ARG TARGETOS TARGETARCH
+WORKDIR /src/k8s
+COPY . /src
+RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -ldflags='-s -w' -o /allot-k8s ./cmd/allot-k8s
+
+FROM scratch
+COPY --from=build /allot-k8s /allot-k8s
+COPY LICENSE /LICENSE
+USER 65532:65532
+EXPOSE 9080
+# Port 9080 on the pod's address, as in YuniKorn's image.
+ENTRYPOINT ["/allot-k8s", "--http=:9080", "--insecure"]

@@ -1,0 +1,37 @@
+# One set of flags for every target, so that the shim is compiled once.
+export CGO_ENABLED := 0
+
+# Programs on PATH win over those that "make tools" installs here.
+TOOLS ?= $(HOME)/.cache/allot/kubernetes-1.34
+export PATH := $(PATH):$(TOOLS)/bin
+PROGRAMS := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
+
+GOLANGCI_LINT ?= golangci-lint
+
+.PHONY: build test lint tools e2e bench
+
+build:
+	go build -o bin/allot-k8s ./cmd/allot-k8s
+
+test:
+	go test ./...
+
+lint:
+	$(GOLANGCI_LINT) run --build-tags e2e,bench ./...
+
+tools:
+	@for program in $(PROGRAMS); do \
+		command -v $$program >/dev/null && continue; \
+		command -v micromamba >/dev/null || { echo "install micromamba, or put these on PATH: $(PROGRAMS)" >&2; exit 1; }; \
+		exec micromamba create --yes --quiet --prefix $(TOOLS) --override-channels --channel conda-forge \
+			etcd kubernetes-server=1.34 kubernetes-client=1.34; \
+	done
+
+e2e: build tools
+	go test -tags e2e -count 1 -parallel 16 -timeout 10m $(FLAGS) ./e2e
+
+# YuniKorn listens on every interface, so this runs in a network namespace of its own.
+bench: build tools
+	go build -o bin/yunikorn github.com/apache/yunikorn-k8shim/pkg/cmd/shim
+	go test -tags bench -c -o bin/bench ./bench
+	cd bench && unshare --map-root-user --net sh -c 'ip link set lo up && exec ../bin/bench -test.bench . -test.benchtime 1x -test.timeout 0 $(FLAGS)'

@@ -1,0 +1,62 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: allot-scheduler
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: allot-scheduler
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: allot-scheduler
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "9080"
+        prometheus.io/path: /ws/v1/metrics
+    spec:
+      serviceAccountName: allot-scheduler
+      priorityClassName: system-cluster-critical
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: allot-scheduler
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: scheduler
+          image: allot-k8s
+          args: [--leader-elect]
+          env:
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            - name: POD_NAME
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
+          ports:
+            - {name: http, containerPort: 9080}
+          # A standby is ready too: the Service finds the leader by its label.
+          readinessProbe:
+            httpGet: {path: /allot/v1/probe, port: http}
+            periodSeconds: 2
+          # The shim can hold the core up for ten minutes while it binds a volume.
+          livenessProbe:
+            httpGet: {path: /allot/v1/probe, port: http}
+            periodSeconds: 30
+            failureThreshold: 22
+          resources:
+            requests: {cpu: 500m, memory: 1Gi}
+            limits: {memory: 2Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]

@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: allot-scheduler
+spec:
+  selector:
+    app.kubernetes.io/name: allot-scheduler
+    allot-scheduler/leader: "true" # the leader puts this on its own pod
+  ports:
+    - {name: http, port: 9080, targetPort: http}

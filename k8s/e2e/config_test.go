@@ -1,0 +1,118 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/allot-scheduler/allot/k8s/internal/testbed"
+)
+
+const badQueues = "partitions:\n  - name: default\n    quues: []\n"
+
+func testQueues(t *testing.T) string {
+	text, err := os.ReadFile("testdata/queues.yaml")
+	Must(t, err)
+	return string(text)
+}
+
+func (b *bed) testExampleQueues(t *testing.T) {
+	b.startScheduler(t, Account, "--routine-events")
+	b.play(t, "example", func(s scenario) {
+		s.addNode("1", roomy)
+		batch := Workload{App: "batch", Queue: "root.batch", User: "alice", Size: Size{CPU: "8", Memory: "1Gi"}}
+		s.submit(batch, 3)
+		// No such queue is configured; the second placement rule makes it.
+		other := Workload{App: "other", Queue: "root.namespaces.example", User: "bob", Size: oneCore}
+		s.submit(other, 1)
+		s.expect(batch, 2, 1)
+		s.expect(other, 1, 0)
+		s.expectEvent(s.pods(other, "Running")[0], "successfully bound")
+
+		response, err := http.Get("http://" + s.addr + "/")
+		Must(t, err)
+		defer response.Body.Close()
+		page, err := io.ReadAll(response.Body)
+		Must(t, err)
+		if !strings.Contains(string(page), "root.batch") {
+			t.Errorf("the dashboard does not show root.batch: %s\n%s", response.Status, page)
+		}
+	})
+}
+
+// testCorpus runs YuniKorn's own ConfigMaps under YuniKorn's own RBAC.
+func (b *bed) testCorpus(t *testing.T) {
+	files, _ := filepath.Glob("../../../shared/corpus/configmaps/*.yaml")
+	if len(files) == 0 {
+		t.Skip("no ConfigMaps in ../shared/corpus/configmaps beside the repository")
+	}
+	shim, err := exec.Command("go", "list", "-m", "-f={{.Dir}}", "github.com/apache/yunikorn-k8shim").Output()
+	Must(t, err)
+	b.Kubectl(t, "apply", "-f", strings.TrimSpace(string(shim))+"/deployments/scheduler/yunikorn-rbac.yaml")
+
+	// Of three pods, as many run as the file's limits allow.
+	cases := map[string]struct {
+		Workload
+		running int
+	}{
+		"default":               {Workload{Queue: "root.corpus-default", User: "alice", Size: oneCore}, 3},
+		"authz-resource-limits": {Workload{Queue: "root.tenants.group-a", User: "alice", Groups: []string{"group-a"}, Size: Size{CPU: "1", Memory: "1G"}}, 2},
+		"preemption":            {Workload{Queue: "root.sandbox.tenants.tenant-low", User: "alice", Size: Size{CPU: "400m", Memory: "100Mi"}}, 2},
+	}
+	for _, file := range files {
+		name := strings.TrimSuffix(filepath.Base(file), ".yaml")
+		t.Run(name, func(t *testing.T) {
+			b.Kubectl(t, "replace", "-f", file)
+			b.startScheduler(t, "yunikorn-admin")
+			b.play(t, "corpus-"+name, func(s scenario) {
+				s.addNode("1", roomy)
+				if c, ok := cases[name]; ok {
+					c.App = name
+					s.submit(c.Workload, 3)
+					s.expect(c.Workload, c.running, 3-c.running)
+				}
+			})
+		})
+	}
+}
+
+func (b *bed) testBadStart(t *testing.T) {
+	b.SetQueues(t, badQueues)
+	for cause, args := range map[string][]string{"quues": nil, "POD_NAME": {"--leader-elect"}, `"stray"`: {"stray"}} {
+		scheduler := b.Run(t, "allot-k8s", b.SchedulerEnv(t, Account), program, append([]string{"--http=" + FreeAddr()}, args...)...)
+		expectFailure(t, scheduler, cause)
+	}
+}
+
+func expectFailure(t *testing.T, p *Process, cause string) {
+	t.Helper()
+	Eventually(t, func() error {
+		if state := p.State(); state == nil || state.ExitCode() <= 0 {
+			return fmt.Errorf("the scheduler has not exited with an error about %s: %v", cause, state)
+		}
+		return nil
+	})
+	Must(t, p.Logged(cause))
+}
+
+func liveEdits(s scenario, scheduler *Process) {
+	s.addNode("1", roomy)
+	w := s.workload("app", "bob")
+	s.submit(w, 4)
+	s.expect(w, 1, 3)
+
+	s.SetQueues(s, strings.Replace(testQueues(s.T), "{vcore: 1} # edited", "{vcore: 2}", 1))
+	s.expect(w, 2, 2)
+
+	s.SetQueues(s, badQueues)
+	Eventually(s, func() error { return scheduler.Logged("quues") })
+	s.finish(s.pods(w, "Running")[0])
+	s.expect(w, 2, 1) // still scheduling, and still under the last good file
+}

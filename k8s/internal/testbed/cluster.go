@@ -1,0 +1,136 @@
+// Package testbed runs a real Kubernetes control plane on loopback, with a stand-in for
+// the kubelets. It needs Linux, and etcd, kubectl and the kube-* servers on PATH.
+package testbed
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	authv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// Namespace and Account are those of the manifests.
+const (
+	Namespace = "yunikorn"
+	Account   = "allot-scheduler"
+)
+
+// Cluster is etcd and kube-apiserver.
+type Cluster struct {
+	// Client and the file Admin have every right.
+	Client kubernetes.Interface
+	Admin  string
+
+	dir, server string
+}
+
+// Start returns once the API server is ready. A failed test leaves every log behind.
+func Start(t testing.TB) *Cluster {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "allot-k8s-")
+	Must(t, err)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("logs are in %s", dir)
+			Must(t, os.RemoveAll(filepath.Join(dir, "etcd")))
+		} else {
+			Must(t, os.RemoveAll(dir))
+		}
+	})
+	addr := FreeAddr()
+	c := &Cluster{dir: dir, server: "https://" + addr}
+
+	etcd, peer := "http://"+FreeAddr(), "http://"+FreeAddr()
+	c.Run(t, "etcd", nil, "etcd", "--data-dir="+filepath.Join(dir, "etcd"),
+		"--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	Must(t, err)
+	keyFile := c.WriteFile(t, "accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
+	token := rand.Text()
+	_, port, _ := net.SplitHostPort(addr)
+	c.Run(t, "kube-apiserver", nil, "kube-apiserver", "--etcd-servers="+etcd,
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port,
+		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24", "--cert-dir="+dir,
+		"--service-account-issuer="+c.server, "--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile,
+		"--token-auth-file="+c.WriteFile(t, "tokens.csv", token+",admin,admin,system:masters\n"),
+		"--authorization-mode=RBAC", "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
+
+	c.Admin = c.kubeconfig(t, "admin", token)
+	Eventually(t, func() error {
+		config, err := clientcmd.BuildConfigFromFlags("", c.Admin) // fails until the certificate is written
+		if err != nil {
+			return err
+		}
+		config.QPS = -1
+		if c.Client, err = kubernetes.NewForConfig(config); err != nil {
+			return err
+		}
+		return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
+	})
+	return c
+}
+
+// Install applies the manifests and scales their Deployment to zero.
+func (c *Cluster) Install(t testing.TB) {
+	t.Helper()
+	c.Kubectl(t, "apply", "--kustomize", "../deploy")
+	c.Kubectl(t, "scale", "--replicas=0", "deployment/allot-scheduler")
+}
+
+// Kubectl runs kubectl as the administrator, in Namespace.
+func (c *Cluster) Kubectl(t testing.TB, args ...string) {
+	t.Helper()
+	cmd := exec.Command("kubectl", append([]string{"--namespace=" + Namespace}, args...)...)
+	cmd.Env = []string{"HOME=" + c.dir, "KUBECONFIG=" + c.Admin}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("kubectl %s: %v\n%s", strings.Join(args, " "), err, out)
+	}
+}
+
+// Credentials returns a kubeconfig file for a service account in Namespace.
+func (c *Cluster) Credentials(t testing.TB, account string) string {
+	t.Helper()
+	request, err := c.Client.CoreV1().ServiceAccounts(Namespace).CreateToken(t.Context(), account, &authv1.TokenRequest{}, metav1.CreateOptions{})
+	Must(t, err)
+	return c.kubeconfig(t, account, request.Status.Token)
+}
+
+// SchedulerEnv is the environment in which the shim runs as a service account.
+func (c *Cluster) SchedulerEnv(t testing.TB, account string) []string {
+	t.Helper()
+	return []string{"NAMESPACE=" + Namespace, "KUBECONFIG=" + c.Credentials(t, account)}
+}
+
+func (c *Cluster) kubeconfig(t testing.TB, user, token string) string {
+	path := filepath.Join(c.dir, user+".kubeconfig")
+	Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: c.server, CertificateAuthority: filepath.Join(c.dir, "apiserver.crt")}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
+		CurrentContext: "test",
+	}, path))
+	return path
+}
+
+// WriteFile returns the path of a new file that lasts as long as the cluster.
+func (c *Cluster) WriteFile(t testing.TB, name, text string) string {
+	t.Helper()
+	path := filepath.Join(c.dir, name)
+	Must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}

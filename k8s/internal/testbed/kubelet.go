@@ -1,0 +1,135 @@
+package testbed
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/tools/cache"
+)
+
+// Kubelet stands in for every node's kubelet. It marks bound pods as running and ends
+// deleted ones. The pods of the manifests' Deployment it really runs, as processes.
+type Kubelet struct {
+	// Informer sees every pod.
+	Informer cache.SharedIndexInformer
+
+	cluster *Cluster
+	program string
+	env     []string
+
+	mu         sync.Mutex
+	containers map[types.UID]*Container
+}
+
+// Container is a running replica of the scheduler.
+type Container struct {
+	*Process
+	Addr string
+}
+
+// StartKubelet needs the manifests installed. program stands in for the scheduler's image.
+func (c *Cluster) StartKubelet(t testing.TB, program string) *Kubelet {
+	t.Helper()
+	factory := informers.NewSharedInformerFactory(c.Client, 0)
+	pods := factory.Core().V1().Pods()
+	k := &Kubelet{
+		Informer: pods.Informer(), cluster: c, program: program,
+		env: []string{"KUBECONFIG=" + c.Credentials(t, Account)}, containers: map[types.UID]*Container{},
+	}
+	factory.Start(t.Context().Done())
+	var loop sync.WaitGroup
+	loop.Go(func() {
+		// Whatever fails in one round is tried again in the next.
+		wait.UntilWithContext(t.Context(), func(ctx context.Context) {
+			all, _ := pods.Lister().List(labels.Everything())
+			for _, pod := range all {
+				if err := k.sync(ctx, pod); err != nil {
+					t.Errorf("starting pod %s: %v", pod.Name, err)
+				}
+			}
+		}, 50*time.Millisecond)
+	})
+	t.Cleanup(func() {
+		loop.Wait()
+		for _, container := range k.containers {
+			container.Stop(syscall.SIGKILL)
+		}
+	})
+	return k
+}
+
+// Container returns the latest process of one of the Deployment's pods, or nil.
+func (k *Kubelet) Container(pod *v1.Pod) *Container {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.containers[pod.UID]
+}
+
+func (k *Kubelet) sync(ctx context.Context, pod *v1.Pod) error {
+	if pod.Spec.NodeName == "" {
+		return nil
+	}
+	client := k.cluster.Client.CoreV1().Pods(pod.Namespace)
+	container := k.Container(pod)
+	alive := container != nil && container.State() == nil
+	switch {
+	case pod.DeletionTimestamp != nil && alive:
+		container.Stop(syscall.SIGTERM)
+	case pod.DeletionTimestamp != nil:
+		_ = client.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
+	case pod.Spec.ServiceAccountName == Account && !alive:
+		return k.startContainer(pod)
+	case pod.Status.Phase == v1.PodPending && (container == nil || container.ready(pod)):
+		pod = pod.DeepCopy()
+		pod.Status.Phase = v1.PodRunning
+		pod.Status.Conditions = append(pod.Status.Conditions, v1.PodCondition{Type: v1.PodReady, Status: v1.ConditionTrue, LastTransitionTime: metav1.Now()})
+		_, _ = client.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	}
+	return nil
+}
+
+func (k *Kubelet) startContainer(pod *v1.Pod) error {
+	spec := pod.Spec.Containers[0]
+	fields := map[string]string{"metadata.name": pod.Name, "metadata.namespace": pod.Namespace}
+	env := slices.Clone(k.env)
+	for _, variable := range spec.Env {
+		env = append(env, variable.Name+"="+fields[variable.ValueFrom.FieldRef.FieldPath])
+	}
+	addr := FreeAddr()
+	process, err := k.cluster.spawn(pod.Name, env, k.program, append([]string{"--http=" + addr}, spec.Args...)...)
+	if err != nil {
+		return err
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.containers[pod.UID] = &Container{process, addr}
+	return nil
+}
+
+// ready runs the probes of the pod's spec.
+func (c *Container) ready(pod *v1.Pod) bool {
+	spec := pod.Spec.Containers[0]
+	for _, probe := range []*v1.Probe{spec.ReadinessProbe, spec.LivenessProbe} {
+		response, err := (&http.Client{Timeout: time.Second}).Get(fmt.Sprintf("http://%s%s", c.Addr, probe.HTTPGet.Path))
+		if err != nil {
+			return false
+		}
+		response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return false
+		}
+	}
+	return true
+}
