@@ -12,4 +12,4 @@ COPY LICENSE /LICENSE
 USER 65532:65532
 EXPOSE 9080
 # Port 9080 on the pod's address, as in YuniKorn's image.
-ENTRYPOINT ["/allot-k8s", "--http=:9080", "--insecure"]
+ENTRYPOINT ["/allot-k8s", "--http=:9080", "--plain-http"]

@@ -15,6 +15,8 @@ require (
 	k8s.io/client-go v0.34.2
 )
 
+require go.etcd.io/bbolt v1.5.0 // indirect
+
 require (
 	cel.dev/expr v0.25.3 // indirect
 	github.com/Azure/go-ntlmssp v0.1.1 // indirect

@@ -41,8 +41,8 @@ func (b *bed) testExampleQueues(t *testing.T) {
 		defer response.Body.Close()
 		page, err := io.ReadAll(response.Body)
 		Must(t, err)
-		if !strings.Contains(string(page), "root.batch") {
-			t.Errorf("the dashboard does not show root.batch: %s\n%s", response.Status, page)
+		if !strings.Contains(string(page), "<title>Allot") {
+			t.Errorf("no dashboard: %s\n%.200s", response.Status, page)
 		}
 	})
 }

@@ -38,7 +38,8 @@ func main() {
 	// Not flag.CommandLine: the shim's libraries add their own flags to that.
 	flags := flag.NewFlagSet("allot-k8s", flag.ExitOnError)
 	flags.StringVar(&s.core.HTTPAddr, "http", "127.0.0.1:9080", "`address` of the REST API, dashboard, metrics and probes")
-	flags.BoolVar(&s.core.Insecure, "insecure", false, "allow --http to listen beyond loopback")
+	flags.BoolVar(&s.core.PlainHTTP, "plain-http", false, "allow --http beyond loopback, where anyone may then read")
+	flags.BoolVar(&s.core.Profiling, "profiling", false, "serve /debug/pprof")
 	flags.BoolVar(&s.leaderElect, "leader-elect", false, "schedule only while holding the Lease "+leader.LeaseName+"; needs $POD_NAME")
 	flags.DurationVar(&s.bridge.RecoveryTimeout, "recovery-timeout", time.Minute, "longest wait for the running pods to be accounted for at start")
 	flags.BoolVar(&s.bridge.RoutineEvents, "routine-events", false, "also write the shim's queued, bound and completed events for every pod")
@@ -59,7 +60,7 @@ func main() {
 func run(ctx context.Context, s settings) error {
 	logger := log.RootLogger()
 	s.bridge.Logger = logger.Named("allot")
-	s.core.Logger = logger.Named("core")
+	s.core.Logger = logger
 	s.core.Paused = true
 
 	// A standby has a core too, empty, which answers its probes.
