@@ -22,6 +22,8 @@ type Workload struct {
 	Name string
 	// PeerWindow, if set, is all the time that the peer gets: it would need hours.
 	PeerWindow time.Duration
+	// Network workloads use loopback sockets, so they cannot run on a virtual clock.
+	Network bool
 
 	run func(*run) Figures
 }
@@ -29,7 +31,7 @@ type Workload struct {
 // Workloads lists every workload, in the order in which they are reported.
 func Workloads() []Workload {
 	return slices.Concat(limitWorkloads(), sharingWorkloads(), poolWorkloads(), backlogWorkloads(),
-		stormWorkloads(), mesosWorkloads(), cliffWorkloads())
+		stormWorkloads(), mesosWorkloads(), cliffWorkloads(), grpcWorkloads())
 }
 
 // Below MinScale some workloads lose their point, and above MaxScale their pods

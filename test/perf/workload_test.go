@@ -14,14 +14,19 @@ import (
 // times mean nothing but all of its checks hold.
 func runSmall(t *testing.T, w Workload, start func() (api.SchedulerAPI, error)) (figures Figures, err error) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
+	run := func(t *testing.T) {
 		core, startErr := start()
 		if startErr != nil {
 			t.Fatal(startErr)
 		}
 		defer core.Stop()
 		figures, err = w.Run(Settings{Core: core, Scale: MinScale, Patience: time.Minute})
-	})
+	}
+	if w.Network {
+		run(t)
+	} else {
+		synctest.Test(t, run)
+	}
 	return figures, err
 }
 

@@ -66,6 +66,7 @@ func headlineTargets() []target {
 	return []target{
 		againstPeer(noLimit, "limits/none", perf.Rate, atLeast(40)),
 		against(trial{floor, "limits/none"}, noLimit, "limits/none", perf.Rate, bound{}),
+		against(trial{peer, "limits/none"}, "the same over loopback gRPC, against the peer in process", "grpc/limits-none", perf.Rate, atLeast(5)),
 		againstPeer(appLimit, "limits/applications", perf.Rate, atLeast(50)),
 		against(unlimited, appLimit, "limits/applications", perf.Rate, atLeast(0.7)),
 		againstPeer(sizeLimit, "limits/resources", perf.Rate, atLeast(600)),
