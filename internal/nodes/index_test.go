@@ -41,7 +41,7 @@ func TestSearchAgreesWithSortingAllNodes(t *testing.T) {
 			sizes[i].Vector = randomSize(20)
 		}
 		var search Search
-		for step := range 4000 {
+		for step := range 1500 {
 			i := random.IntN(len(live))
 			switch n, action := live[i], random.IntN(12); {
 			case n == nil:
@@ -68,7 +68,7 @@ func TestSearchAgreesWithSortingAllNodes(t *testing.T) {
 			if x.HasRoom(size, &search) != (len(want) > 0) || !slices.Equal(found(x, size.Vector, &search), want) {
 				t.Fatalf("step %d: the index disagrees about %v", step, size.Vector)
 			}
-			if err := x.Check(); step%50 == 0 && err != nil {
+			if err := x.Check(); err != nil {
 				t.Fatalf("step %d: %v", step, err)
 			}
 		}
