@@ -83,6 +83,16 @@ func (f Front) Merge(other Front) Front {
 	return f
 }
 
+// IsExact reports whether every demand of the front is that of a member.
+func (f Front) IsExact() bool {
+	for _, d := range f {
+		if d.Size.merged {
+			return false
+		}
+	}
+	return true
+}
+
 // nearest returns the demand that loses least by being merged with d.
 func (f Front) nearest(d Demand) Demand {
 	var best Demand
@@ -109,7 +119,7 @@ func shrinkage(v, bound resource.Vector) float64 {
 }
 
 func (d Demand) lowerBound(other Demand) Demand {
-	bound := Demand{Size: &Size{Vector: d.Size.Min(other.Size.Vector)}, Needs: d.Needs & other.Needs}
+	bound := Demand{Size: &Size{Vector: d.Size.Min(other.Size.Vector), merged: true}, Needs: d.Needs & other.Needs}
 	if d.Charge != nil || other.Charge != nil {
 		bound.Charge = &Size{Vector: d.Charged().Min(other.Charged())}
 	}

@@ -15,7 +15,8 @@ type Size struct {
 	// Witness is the slot of the node that last had room.
 	Witness int32
 
-	users int32
+	users  int32
+	merged bool // a lower bound for several sizes, which no ask has
 }
 
 // Nothing is the empty size. It is shared and must never reach a node index.

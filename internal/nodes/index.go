@@ -36,9 +36,12 @@ type Index struct {
 	freeSlots []int32
 	lists     [maxColumns]list
 	// columns are the resources that listings carry: the well-known ones, then the
-	// first others to be asked for.
+	// first widespread others to be asked for.
 	columns []resource.ID
-	gainLog [gainLogSize]int32 // slots, by Gains
+	// carriers lists, for other resources that have been asked for, the nodes that have them.
+	carriers map[resource.ID][]*Node
+	ids      []string           // by slot; ties in the order read these and not the nodes
+	gainLog  [gainLogSize]int32 // slots, by Gains
 }
 
 const (
@@ -48,7 +51,7 @@ const (
 
 // NewIndex returns an empty index.
 func NewIndex() *Index {
-	return &Index{Gains: 1, columns: []resource.ID{resource.VCore, resource.Memory, resource.Pods}}
+	return &Index{Gains: 1, carriers: map[resource.ID][]*Node{}, columns: []resource.ID{resource.VCore, resource.Memory, resource.Pods}}
 }
 
 // SetPolicy re-ranks every node if the policy differs.
@@ -65,8 +68,10 @@ func (x *Index) Add(n *Node) {
 		n.Slot, x.freeSlots = x.freeSlots[last], x.freeSlots[:last]
 	} else {
 		n.Slot, x.bySlot = int32(len(x.bySlot)), append(x.bySlot, nil)
+		x.ids = append(x.ids, "")
 	}
-	x.bySlot[n.Slot], n.class = n, unlisted
+	x.bySlot[n.Slot], x.ids[n.Slot], n.class = n, n.ID, unlisted
+	x.addCarrier(n)
 	n.room.Add(n.Capacity)
 	x.Total.Add(n.Capacity)
 }
@@ -74,6 +79,7 @@ func (x *Index) Add(n *Node) {
 // Remove drops a node.
 func (x *Index) Remove(n *Node) {
 	x.SetSchedulable(n, false)
+	x.dropCarriers(n)
 	x.Total.Sub(n.Capacity)
 	x.bySlot[n.Slot], x.freeSlots = nil, append(x.freeSlots, n.Slot)
 }
@@ -86,7 +92,7 @@ func (x *Index) SetSchedulable(n *Node, schedulable bool) {
 	x.countSpare(n, n.Capacity, -1)
 	n.Schedulable = schedulable
 	x.countSpare(n, n.Capacity, +1)
-	x.relist(n, true)
+	x.relist(n)
 	if schedulable {
 		x.noteGain(n)
 	}
@@ -98,11 +104,13 @@ func (x *Index) Resize(n *Node, capacity resource.Vector) {
 	n.room.Sub(n.Capacity)
 	x.Total.Sub(n.Capacity)
 	grew := !capacity.FitsIn(n.Capacity)
+	x.dropCarriers(n)
 	n.Capacity = capacity
+	x.addCarrier(n)
 	n.room.Add(capacity)
 	x.Total.Add(capacity)
 	x.countSpare(n, capacity, +1)
-	x.relist(n, true)
+	x.relist(n)
 	if grew {
 		x.noteGain(n)
 	}
@@ -113,11 +121,7 @@ func (x *Index) Take(n *Node, ledger Ledger, size resource.Vector) {
 	if len(size) == 0 {
 		return
 	}
-	x.countSpare(n, size, -1)
-	n.taken[ledger].Add(size)
-	n.room.Sub(size)
-	x.countSpare(n, size, +1)
-	x.relist(n, size[len(size)-1].ID > resource.Pods)
+	x.book(n, ledger, size, +1)
 }
 
 // Give undoes Take.
@@ -125,12 +129,23 @@ func (x *Index) Give(n *Node, ledger Ledger, size resource.Vector) {
 	if len(size) == 0 {
 		return
 	}
-	x.countSpare(n, size, -1)
-	n.taken[ledger].Sub(size)
-	n.room.Add(size)
-	x.countSpare(n, size, +1)
-	x.relist(n, size[len(size)-1].ID > resource.Pods)
+	x.book(n, ledger, size, -1)
 	x.noteGain(n)
+}
+
+func (x *Index) book(n *Node, ledger Ledger, size resource.Vector, sign int64) {
+	for _, e := range size {
+		before := n.Shared(e.ID)
+		n.taken[ledger].AddAmount(e.ID, sign*e.Amount)
+		n.room.AddAmount(e.ID, -sign*e.Amount)
+		if ledger == Held || ledger == Reserved {
+			n.setAside = !n.taken[Held].IsZero() || !n.taken[Reserved].IsZero()
+		}
+		if n.Schedulable {
+			x.Spare.AddAmount(e.ID, max(0, n.Shared(e.ID))-max(0, before))
+		}
+	}
+	x.relist(n)
 }
 
 func (x *Index) countSpare(n *Node, of resource.Vector, sign int64) {
@@ -149,14 +164,13 @@ func (x *Index) noteGain(n *Node) {
 func (x *Index) relistAll() {
 	for _, n := range x.bySlot {
 		if n != nil {
-			x.relist(n, true)
+			x.relist(n)
 		}
 	}
 }
 
-// relist moves a node to where its room now puts it. Only a change to a rare
-// resource pays for a pass over all that the node has.
-func (x *Index) relist(n *Node, rareChanged bool) {
+// relist moves a node to where its room now puts it.
+func (x *Index) relist(n *Node) {
 	if n.class != unlisted {
 		x.lists[n.class].remove(x, &n.listing)
 		n.class = unlisted
@@ -168,17 +182,9 @@ func (x *Index) relist(n *Node, rareChanged bool) {
 	least := float32(2)
 	for column, id := range x.columns {
 		room := float32(n.room.Get(id))
-		n.listing.room.columns[column] = room
+		n.listing.room[column] = room
 		if capacity := float32(n.Capacity.Get(id)); capacity > 0 && room < least*capacity {
 			least, n.class = room/capacity, int8(column)
-		}
-	}
-	if rareChanged {
-		n.listing.room.rare = 0
-		for id, amount := range n.room.All() {
-			if id > resource.Pods && amount > 0 {
-				n.listing.room.rare |= rareBit(id)
-			}
 		}
 	}
 	x.lists[n.class].insert(x, &n.listing)
@@ -206,7 +212,7 @@ func (x *Index) before(a, b *listing) bool {
 	if a.score != b.score {
 		return a.score < b.score
 	}
-	return x.bySlot[a.slot].ID < x.bySlot[b.slot].ID
+	return x.ids[a.slot] < x.ids[b.slot]
 }
 
 // Touch counts a node as having gained room, so that asks it refused try it again.

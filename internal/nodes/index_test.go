@@ -24,11 +24,16 @@ func found(x *Index, size resource.Vector, search *Search) (all []*Node) {
 func TestSearchAgreesWithSortingAllNodes(t *testing.T) {
 	for _, binPacking := range []bool{false, true} {
 		random := rand.New(rand.NewPCG(5, 0))
-		// Twelve rare resources are more than the index has columns for.
+		// Six widespread resources are more than the index has columns for; twelve are scarce.
 		randomSize := func(most int64) resource.Vector {
 			v := resource.Vector{{ID: resource.VCore, Amount: 1 + random.Int64N(most)}, {ID: resource.Memory, Amount: 1<<40 + random.Int64N(most)<<40 + random.Int64N(2)}}
+			for id := resource.ID(3); id < 9; id++ {
+				if random.Int64N(20) < most {
+					v = append(v, resource.Entry{ID: id, Amount: 1 + random.Int64N(most)})
+				}
+			}
 			if rare := random.IntN(24); rare < 12 {
-				v = append(v, resource.Entry{ID: resource.ID(3 + 16*rare), Amount: 1 + random.Int64N(3)})
+				v = append(v, resource.Entry{ID: resource.ID(10 + rare), Amount: 1 + random.Int64N(3)})
 			}
 			return v
 		}
@@ -38,7 +43,7 @@ func TestSearchAgreesWithSortingAllNodes(t *testing.T) {
 		taken := make([][]resource.Vector, len(live))
 		sizes := make([]demand.Size, 20)
 		for i := range sizes {
-			sizes[i].Vector = randomSize(20)
+			sizes[i].Vector = randomSize(int64(2 + i))
 		}
 		var search Search
 		for step := range 1500 {

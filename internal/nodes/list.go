@@ -1,10 +1,6 @@
 package nodes
 
-import (
-	"slices"
-
-	"github.com/allot-scheduler/allot/internal/resource"
-)
+import "slices"
 
 const (
 	maxColumns = 7
@@ -13,19 +9,12 @@ const (
 
 // outline is a rough picture of room, or of a size. Rounding to float32 keeps
 // order, so an outline can admit a node wrongly but never refuse one wrongly.
-type outline struct {
-	// rare has a bit for each resource present beyond the well-known ones.
-	rare    uint64
-	columns [maxColumns]float32
-}
-
-func rareBit(id resource.ID) uint64 { return 1 << (id % 64) }
+type outline [maxColumns]float32
 
 func (o *outline) cover(other *outline) {
-	o.rare |= other.rare
-	for i, amount := range &other.columns {
-		if amount > o.columns[i] {
-			o.columns[i] = amount
+	for i, amount := range other {
+		if amount > o[i] {
+			o[i] = amount
 		}
 	}
 }

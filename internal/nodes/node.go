@@ -29,7 +29,9 @@ type Node struct {
 	room    resource.Sum
 	listing listing
 	class   int8 // the list that holds it, or unlisted
-	taken   [ledgers]resource.Sum
+	// setAside is false if nothing is held or reserved, and saves reading those ledgers.
+	setAside bool
+	taken    [ledgers]resource.Sum
 }
 
 // Taken returns one of the node's ledgers, for reading only.
@@ -43,11 +45,17 @@ func (n *Node) Fits(size resource.Vector) bool { return n.Schedulable && n.room.
 
 // Shared is the free room outside reservations, whether held or not.
 func (n *Node) Shared(id resource.ID) int64 {
+	if !n.setAside {
+		return n.room.Get(id)
+	}
 	return resource.Add(n.room.Get(id), n.taken[Held].Get(id))
 }
 
 // Free is the capacity that nothing runs on.
 func (n *Node) Free(id resource.ID) int64 {
+	if !n.setAside {
+		return n.room.Get(id)
+	}
 	return resource.Add(n.Shared(id), n.taken[Reserved].Get(id))
 }
 

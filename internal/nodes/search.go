@@ -37,7 +37,10 @@ type Search struct {
 	among Set
 	only  bool
 
-	rare    uint64
+	// few holds the nodes yet to be yielded, if the size needs a scarce resource.
+	few    []*Node
+	scarce bool
+
 	wants   [maxColumns]want
 	wanted  int
 	cursors [maxColumns]cursor
@@ -58,16 +61,18 @@ type cursor struct {
 
 // Start begins a search among the nodes outside a set, or (with only) inside it.
 func (s *Search) Start(x *Index, size resource.Vector, among Set, only bool) {
-	*s = Search{index: x, size: size, among: among, only: only, Looked: s.Looked}
+	s.index, s.size, s.among, s.only = x, size, among, only
+	s.wanted, s.scarce, s.cursors = 0, false, [maxColumns]cursor{}
 	for _, e := range size {
 		column := slices.Index(x.columns, e.ID)
-		if column < 0 && len(x.columns) < maxColumns {
-			column, x.columns = len(x.columns), append(x.columns, e.ID)
-			x.relistAll()
-		}
 		if column < 0 {
-			s.rare |= rareBit(e.ID)
-		} else {
+			if carriers := x.carriersOf(e.ID); len(carriers) <= fewCarriers {
+				s.startAmong(carriers)
+				return
+			}
+			column = x.addColumn(e.ID)
+		}
+		if column >= 0 {
 			s.wants[s.wanted] = want{column, float32(e.Amount)}
 			s.wanted++
 		}
@@ -76,6 +81,9 @@ func (s *Search) Start(x *Index, size resource.Vector, among Set, only bool) {
 
 // Next returns the next node, or nil.
 func (s *Search) Next() *Node {
+	if s.scarce {
+		return s.nextOfFew()
+	}
 	var best *cursor
 	for class := range s.index.columns {
 		at := &s.cursors[class]
@@ -97,11 +105,11 @@ func (s *Search) Next() *Node {
 func (s *Search) admits(room *outline) bool {
 	s.Looked++
 	for _, w := range s.wants[:s.wanted] {
-		if room.columns[w.column] < w.amount {
+		if room[w.column] < w.amount {
 			return false
 		}
 	}
-	return s.rare&^room.rare == 0
+	return true
 }
 
 func (s *Search) advance(l *list, at *cursor) {
@@ -118,9 +126,10 @@ func (s *Search) advance(l *list, at *cursor) {
 		for at.row < len(c.rows) {
 			row := &c.rows[at.row]
 			at.row++
-			if s.among.Has(row.slot) != s.only {
-				tighten = false
-			} else if s.admits(&row.room) && s.index.bySlot[row.slot].room.Covers(s.size) {
+			if s.among.Has(row.slot) == s.only && !s.admits(&row.room) {
+				continue
+			}
+			if tighten = false; s.among.Has(row.slot) == s.only && s.index.bySlot[row.slot].room.Covers(s.size) {
 				at.found = row
 				return
 			}

@@ -51,8 +51,13 @@ func (v Vector) Get(id ID) int64 {
 
 // FitsIn reports whether room has at least as much of everything in v.
 func (v Vector) FitsIn(room Vector) bool {
-	for _, e := range v {
-		if e.Amount > room.Get(e.ID) {
+	for i, e := range v {
+		// Most vectors name the same resources, and so need no lookup.
+		if i < len(room) && room[i].ID == e.ID {
+			if e.Amount > room[i].Amount {
+				return false
+			}
+		} else if e.Amount > room.Get(e.ID) {
 			return false
 		}
 	}
@@ -120,7 +125,7 @@ func (v Vector) Min(other Vector) Vector {
 	var common Vector
 	for _, e := range v {
 		if amount := min(e.Amount, other.Get(e.ID)); amount > 0 {
-			common = append(common, Entry{e.ID, amount})
+			common = append(slices.Grow(common, len(v)-len(common)), Entry{e.ID, amount})
 		}
 	}
 	return common

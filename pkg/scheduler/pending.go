@@ -11,8 +11,9 @@ import (
 // backlog summarises a partition's pending asks.
 type backlog struct {
 	waiting int
-	// largest covers every ask, and lowest and highest bound their priorities, since
+	// largest covers every ask, and the others bound their ages and priorities, since
 	// the backlog was last empty. They let rare checks be skipped at once.
+	oldest          instant
 	largest         resource.Vector
 	lowest, highest int32
 	// mayBackOff lists the applications whose unschedulable asks are to be counted.
@@ -64,11 +65,11 @@ func (p *partition) addPending(a *ask) {
 		q.pending.Add(size)
 	}
 	if p.waiting++; p.waiting == 1 {
-		p.largest, p.lowest, p.highest = size, priority, priority
+		p.largest, p.oldest, p.lowest, p.highest = size, a.created, priority, priority
 	} else if !size.FitsIn(p.largest) {
 		p.largest = p.largest.Max(size)
 	}
-	p.lowest, p.highest = min(p.lowest, priority), max(p.highest, priority)
+	p.oldest, p.lowest, p.highest = min(p.oldest, a.created), min(p.lowest, priority), max(p.highest, priority)
 	p.noteUnreported(a)
 	p.requeue(a)
 }

@@ -148,7 +148,7 @@ func (p *partition) detach(r *reservation) {
 // drawReserved moves as much of an allocation as it can into the reservations of
 // its queue, and then of each ancestor.
 func (p *partition) drawReserved(a *ask) {
-	if len(a.node.pools) == 0 {
+	if p.activePools == 0 {
 		return
 	}
 	rest := a.size.Vector

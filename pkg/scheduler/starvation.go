@@ -64,7 +64,7 @@ func (p *partition) isStarving(a *ask) bool {
 func (p *partition) holdForStarving(next *ask, n *node, passedOver bool) bool {
 	q := next.app.queue
 	inFIFO := q.Policy.AppOrder == config.FIFO && len(q.apps.items) > 1
-	if !passedOver && !inFIFO || n.Fits(p.largest) || !p.mayHoldMore() {
+	if !passedOver && !inFIFO || p.now.since(p.oldest) < starvingAge || !n.leavesShort(next, p.largest) || n.Fits(p.largest) || !p.mayHoldMore() {
 		return false
 	}
 	var starved *ask
@@ -92,12 +92,16 @@ func (p *partition) holdForStarving(next *ask, n *node, passedOver bool) bool {
 	return starved != nil && p.holdBestNode(starved, n)
 }
 
-func (p *partition) isStarvedBy(a, next *ask, n *node) bool {
-	competes := slices.ContainsFunc(next.size.Vector, func(e resource.Entry) bool {
-		wanted := a.size.Get(e.ID)
+// leavesShort reports whether next would use, on n, a resource that size then lacks.
+func (n *node) leavesShort(next *ask, size resource.Vector) bool {
+	return slices.ContainsFunc(next.size.Vector, func(e resource.Entry) bool {
+		wanted := size.Get(e.ID)
 		return wanted > 0 && wanted > resource.Sub(n.Room(e.ID), e.Amount)
 	})
-	return competes && a.spec.RequiredNode == "" && p.isStarving(a) && !p.hasRoom(a.size) && !outranks(next, a) &&
+}
+
+func (p *partition) isStarvedBy(a, next *ask, n *node) bool {
+	return n.leavesShort(next, a.size.Vector) && a.spec.RequiredNode == "" && p.isStarving(a) && !p.hasRoom(a.size) && !outranks(next, a) &&
 		(!a.spec.Placeholder || !a.app.gang.needsAdmission() || p.gangFits(a))
 }
 

@@ -79,9 +79,12 @@ func TestRareResourcesDoNotSlowCommonAsks(t *testing.T) {
 	for i := range 300 {
 		rare, _ := c.names.Vector(map[string]int64{fmt.Sprint("device", i): 1})
 		c.addNodes(5, sized(8, 8).Plus(rare))
-		c.ask(app, 6, sized(1, 1).Plus(rare))
+		c.ask(app, 4, sized(1, 1).Plus(rare))
 	}
-	c.expectCheap(100, 250, func() { c.ask(app, 1, sized(1, 1)) })
+	if work := c.work(c.run); len(c.placed) != 1200 || work > 1200*100 {
+		t.Errorf("placed %d asks for devices at %d units of work each", len(c.placed), work/1200)
+	}
+	c.expectCheap(100, 50, func() { c.ask(app, 1, sized(1, 1)) })
 }
 
 func TestRefusedBacklogDoesNotDelayFreshWork(t *testing.T) {

@@ -17,15 +17,13 @@ type Entry[T any] struct {
 	left, right, parent *Entry[T]
 	order               *Order[T]
 	key                 Key
-	// own is the client's demand; below summarises the subtree unless stale.
-	// Every ancestor of a stale entry is stale.
-	own, below demand.Front
-	rank       uint32 // heap order of the treap
-	stale      bool
-	ticket     *ticket[T]
+	own                 demand.Front
+	below               digest // of the subtree; made only when a search needs it
+	rank                uint32 // heap order of the treap
+	ticket              *ticket[T]
 
-	keyStore             [4]int64
-	ownStore, belowStore [1]demand.Demand
+	keyStore [4]int64
+	ownStore [1]demand.Demand
 }
 
 // Key returns the key last given to Put. The caller must not change it.
@@ -36,6 +34,7 @@ func (e *Entry[T]) Remove() {
 	if o := e.order; o != nil {
 		e.leaveLottery()
 		o.unlink(e)
+		o.all.swap(e.own, nil)
 		o.size--
 		e.order = nil
 	}
@@ -50,6 +49,8 @@ type Order[T any] struct {
 	size        int
 	inserted    uint32
 	lottery     *lottery[T]
+	// all outlives the moves that spoil the digests of subtrees.
+	all digest
 }
 
 // Len is the number of entries.
@@ -74,17 +75,21 @@ func (o *Order[T]) Put(e *Entry[T], key Key, front demand.Front, weight float64)
 	if e.order != o {
 		e.Remove()
 		if e.key == nil {
-			e.key, e.own, e.below = e.keyStore[:0], e.ownStore[:0], e.belowStore[:0]
+			e.key, e.own = e.keyStore[:0], e.ownStore[:0]
 		}
 		e.key, e.own = append(e.key[:0], key...), append(e.own[:0], front...)
 		e.order = o
 		o.size++
 		o.link(e)
+		o.all.swap(nil, front)
 		changed = true
 	}
 	if !slices.Equal(e.own, front) {
+		o.all.swap(e.own, front)
+		for above := e; above != nil; above = above.parent {
+			above.below.swap(e.own, front)
+		}
 		e.own = append(e.own[:0], front...)
-		e.markStale()
 		changed = true
 	}
 	if direction := slices.Compare(key, e.key); direction != 0 {
@@ -103,10 +108,18 @@ func (o *Order[T]) Put(e *Entry[T], key Key, front demand.Front, weight float64)
 
 // Front summarises all entries. It is valid until the order changes.
 func (o *Order[T]) Front() demand.Front {
-	if o.root == nil {
+	switch {
+	case o.size == 0:
+		o.all.fresh = false
 		return nil
+	case o.size == 1:
+		o.all.fresh = false
+		return o.root.own
+	case !o.all.fresh:
+		o.all.reset()
+		o.all.front = o.all.front.Merge(o.root.summary())
 	}
-	return o.root.summary()
+	return o.all.front
 }
 
 // Each visits, in order, the entries whose demand filter admits, until visit
@@ -135,25 +148,20 @@ func (e *Entry[T]) each(filter demand.Filter, skip *Entry[T], visit func(*Entry[
 }
 
 func (e *Entry[T]) summary() demand.Front {
+	below := &e.below
 	if e.left == nil && e.right == nil {
-		e.stale = false
+		below.fresh = false
 		return e.own
 	}
-	if e.stale {
-		e.below = e.below[:0]
+	if !below.fresh {
+		below.reset()
 		if e.left != nil {
-			e.below = e.below.Merge(e.left.summary())
+			below.front = below.front.Merge(e.left.summary())
 		}
 		if e.right != nil {
-			e.below = e.below.Merge(e.right.summary())
+			below.front = below.front.Merge(e.right.summary())
 		}
-		e.below, e.stale = e.below.Merge(e.own), false
+		below.front = below.front.Merge(e.own)
 	}
-	return e.below
-}
-
-func (e *Entry[T]) markStale() {
-	for ; e != nil && !e.stale; e = e.parent {
-		e.stale = true
-	}
+	return below.front
 }

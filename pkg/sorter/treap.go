@@ -8,11 +8,12 @@ func (o *Order[T]) link(e *Entry[T]) {
 	o.inserted++
 	rank := o.inserted * 0x9e3779b1
 	rank = (rank ^ rank>>15) * 0x85ebca6b
-	e.rank, e.stale, e.left, e.right, e.parent = rank^rank>>13, false, nil, nil, nil
+	e.rank, e.below.fresh, e.left, e.right, e.parent = rank^rank>>13, false, nil, nil, nil
 
 	place, leftmost := &o.root, true
 	for *place != nil {
 		e.parent = *place
+		e.parent.below.swap(nil, e.own)
 		if slices.Compare(e.key, e.parent.key) < 0 {
 			place = &e.parent.left
 		} else {
@@ -23,7 +24,6 @@ func (o *Order[T]) link(e *Entry[T]) {
 	if leftmost {
 		o.first = e
 	}
-	e.markStale()
 	for e.parent != nil && e.rank > e.parent.rank {
 		o.raise(e)
 	}
@@ -34,7 +34,9 @@ func (o *Order[T]) unlink(e *Entry[T]) {
 	if o.first == e {
 		o.first = e.next()
 	}
-	e.markStale()
+	for above := e.parent; above != nil; above = above.parent {
+		above.below.swap(e.own, nil)
+	}
 	for e.left != nil && e.right != nil {
 		if e.left.rank > e.right.rank {
 			o.raise(e.left)
@@ -50,7 +52,7 @@ func (o *Order[T]) unlink(e *Entry[T]) {
 	e.left, e.right, e.parent = nil, nil, nil
 }
 
-// raise rotates e above its parent, which must be stale.
+// raise rotates e above its parent.
 func (o *Order[T]) raise(e *Entry[T]) {
 	parent := e.parent
 	o.replace(parent, e)
@@ -65,7 +67,7 @@ func (o *Order[T]) raise(e *Entry[T]) {
 	if moved != nil {
 		moved.parent = parent
 	}
-	parent.parent, e.stale = e, true
+	parent.parent, parent.below.fresh, e.below.fresh = e, false, false
 }
 
 func (o *Order[T]) replace(old, with *Entry[T]) {
