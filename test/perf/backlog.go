@@ -114,11 +114,13 @@ func refill(r *run) Figures {
 }
 
 // rest measures the processor time used while nothing happens to that cluster.
-func rest(r *run) Figures {
+func rest(r *run) Figures { return restFor(r, 10*time.Second) }
+
+func restFor(r *run, span time.Duration) Figures {
 	r.fillCluster(100, 100)
 	r.begin()
 	before := r.cpuTime()
-	time.Sleep(10 * time.Second)
+	time.Sleep(span)
 	used, elapsed := r.cpuTime()-before, r.now()-r.began
 	r.end()
 	r.expectPlaced(0)

@@ -92,6 +92,10 @@ func otherTargets() []target {
 	return slices.Concat([]target{
 		absolute("a node pool per application: predicate calls per allocation", "pools/separate", perf.PredicateCalls, atMost(25)),
 		against(trial{allot, "storm/500"}, "preemption storm, 5,000 nodes", "storm/5000", perf.PreemptionCost, atMost(2)),
+		absolute("longest pause while a client fetches all nodes in a loop", "rest/nodes", perf.Pause, atMost(0.05)),
+		absolute("the same, all applications", "rest/applications", perf.Pause, atMost(0.05)),
+		absolute("the same, one application with 100,000 allocations", "rest/one-application", perf.Pause, atMost(0.05)),
+		against(trial{allot, "rest/control"}, "median wait beside 30 stalled clients", "rest/stalled", perf.MedianWait, atMost(2)),
 	}, mesosTargets(), cliffTargets())
 }
 
