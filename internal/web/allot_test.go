@@ -96,7 +96,8 @@ func TestListsAreFilteredAndPaged(t *testing.T) {
 		c.wantRefusal(c.do("GET", view.ApplicationsPath+"?limit=10001", ""), 400, "at most 10000")
 		c.wantRefusal(c.do("GET", view.ApplicationsPath+"?state=gone", ""), 400, "state must be one of active, all")
 		c.wantRefusal(c.do("GET", view.ApplicationsPath+"?queue=root.taem", ""), 404, `did you mean "root.team"?`)
-		c.wantRefusal(c.do("GET", view.NodesPath+"?partition=gpu", ""), 404, `no partition "gpu"`)
+		c.wantRefusal(c.do("GET", view.NodesPath+"?partition=gpu", ""), 404, `no partition "gpu"; the partitions are ["default"]`)
+		c.wantRefusal(c.do("GET", view.ApplicationsPath+"?queue=team", ""), 404, `did you mean "root.team"?`)
 	})
 }
 

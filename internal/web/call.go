@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/config"
@@ -52,18 +53,26 @@ func (c *call) fail(err error) {
 		// Cutting the connection keeps half a list from passing for a whole one.
 		panic(http.ErrAbortHandler)
 	}
-	status := http.StatusServiceUnavailable
-	if r, ok := errors.AsType[*refusal](err); ok {
-		status = r.status
-	} else if errors.Is(err, msg.ErrInvalid) {
-		status = http.StatusBadRequest
-	} else if errors.Is(err, msg.ErrNotFound) {
-		status = http.StatusNotFound
-	} else if errors.Is(err, msg.ErrConflict) {
-		status = http.StatusConflict
-	}
+	r := refusalOf(err)
 	// If this cannot be written, nobody is left to tell.
-	_ = c.replyStatus(status, errorBody(status, err.Error()))
+	_ = c.replyStatus(r.status, errorBody(r.status, r.text))
+}
+
+var statuses = map[error]int{
+	msg.ErrInvalid: http.StatusBadRequest, msg.ErrNotFound: http.StatusNotFound, msg.ErrConflict: http.StatusConflict,
+}
+
+// refusalOf takes any error that is not the request's fault for a core that cannot answer now.
+func refusalOf(err error) *refusal {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r
+	}
+	for kind, status := range statuses {
+		if errors.Is(err, kind) {
+			return &refusal{status, strings.TrimPrefix(err.Error(), kind.Error()+": ")}
+		}
+	}
+	return &refusal{http.StatusServiceUnavailable, err.Error()}
 }
 
 func (c *call) reply(body any) error { return c.replyStatus(http.StatusOK, body) }

@@ -1,10 +1,12 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/suggest"
@@ -50,8 +52,17 @@ func (t target) find(ctx context.Context, kind objectKind, name string) error {
 		return err
 	}
 	text := fmt.Sprintf("there is no %s %q in partition %q", kind, name, t.partition.Name)
-	if closest := suggest.Closest(name, names); closest != "" {
+	if closest := cmp.Or(suggest.Closest(name, names), shortestWith(name, names)); closest != "" {
 		text += fmt.Sprintf("; did you mean %q?", closest)
 	}
 	return refuse(http.StatusNotFound, "%s", text)
+}
+
+// shortestWith returns the shortest name that contains part, or "".
+func shortestWith(part string, names []string) string {
+	names = slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, part) })
+	if len(names) == 0 {
+		return ""
+	}
+	return slices.MinFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 }

@@ -69,10 +69,12 @@ func (s *Server) target(c *call) (target, error) {
 	case c.path["partition"] != "":
 		return target{}, errNoPartition
 	}
-	if _, err := s.someManagers(c); err != nil {
+	managers, err := s.someManagers(c)
+	if err != nil {
 		return target{}, err
 	}
-	return target{}, refuse(http.StatusNotFound, "there is no partition %q", name)
+	known := mapped(targetsOf(managers), func(t *target) string { return t.partition.Name })
+	return target{}, refuse(http.StatusNotFound, "there is no partition %q; the partitions are %q", name, known)
 }
 
 func (s *Server) someManagers(c *call) ([]inspect.Manager, error) {

@@ -90,6 +90,7 @@ func TestChangesOverHTTP(t *testing.T) {
 		{"/unreserve", "key", `{"id":"r","resources":{"vcore":1000}}`, 204, ""},
 		{"/reservations", "", "", 200, `"idle":{"vcore":2000},"declared":false,"attached":true`},
 		{"/plan", "", "partitions: [{queues: [{name: prod}], reservations: [{id: r, node: n, queue: root.prod, resources: {vcore: 1}}]}]", 400, "made at run time"},
+		{"/unreserve", "key", `{"id":"x"}`, 404, `"message":"there is no reservation`},
 		{"/suspend", "key", `{}`, 400, "either an application or a queue"},
 		{"/suspend", "key", `{"queue":"root.prd"}`, 404, `did you mean \"root.prod\"?`},
 		{"/suspend", "key", suspendProd, 204, ""},
