@@ -68,8 +68,21 @@ func (m *manager) amounts(r *si.Resource, largest int64) (resource.Vector, error
 	return v, nil
 }
 
+// askSize shares one vector among equal asks that follow each other, as an
+// application's mostly do.
+func (m *manager) askSize(r *si.Resource) (resource.Vector, error) {
+	quantities := r.GetResources()
+	if last := m.lastSize.Load(); last != nil && len(*last) == len(quantities) &&
+		!slices.ContainsFunc(*last, func(e resource.Entry) bool { return quantities[m.names.Name(e.ID)].GetValue() != e.Amount }) {
+		return *last, nil
+	}
+	size, err := m.amounts(r, maxAskAmount)
+	m.lastSize.Store(&size)
+	return size, err
+}
+
 func (m *manager) askItem(a *si.Allocation) item {
-	size, err := m.amounts(a.GetResourcePerAlloc(), maxAskAmount)
+	size, err := m.askSize(a.GetResourcePerAlloc())
 	if a == nil {
 		err = errors.New("the allocation is nil")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/api"
@@ -28,6 +29,7 @@ type manager struct {
 	names     *resource.Names
 	ring      *events.Ring
 	callback  api.ResourceManagerCallback
+	lastSize  atomic.Pointer[resource.Vector]
 	notices   notices
 	window    window
 

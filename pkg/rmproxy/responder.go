@@ -39,8 +39,9 @@ type responder struct {
 	apps        *si.ApplicationResponse
 	allocations *si.AllocationResponse
 
-	// sizes caches the wire form of recent sizes, which responses share.
-	sizes [64]wireSize
+	// Responses share the wire form of recent sizes, and of the last policy.
+	policy *si.PreemptionPolicy
+	sizes  [64]wireSize
 }
 
 type wireSize struct {
@@ -131,17 +132,18 @@ type announcement struct {
 	response   si.AllocationResponse
 	list       [1]*si.Allocation
 	allocation si.Allocation
-	policy     si.PreemptionPolicy
 }
 
 // Allocated tells a shim in process at once and alone: it must have assumed this
 // pod before it judges the next, and it skips the rest of a response that fails.
 func (r *responder) Allocated(ask *msg.Ask, size resource.Vector, node string) {
 	one := &announcement{}
-	one.policy.AllowPreemptSelf, one.policy.AllowPreemptOther = ask.Preemptible, ask.MayPreempt
+	if r.policy == nil || r.policy.AllowPreemptSelf != ask.Preemptible || r.policy.AllowPreemptOther != ask.MayPreempt {
+		r.policy = &si.PreemptionPolicy{AllowPreemptSelf: ask.Preemptible, AllowPreemptOther: ask.MayPreempt}
+	}
 	a := &one.allocation
 	a.AllocationKey, a.ApplicationID, a.NodeID, a.ResourcePerAlloc = ask.Key, ask.App, node, r.sharedResource(size)
-	a.TaskGroupName, a.Placeholder, a.Originator, a.PreemptionPolicy = ask.TaskGroup, ask.Placeholder, ask.Originator, &one.policy
+	a.TaskGroupName, a.Placeholder, a.Originator, a.PreemptionPolicy = ask.TaskGroup, ask.Placeholder, ask.Originator, r.policy
 	if r.remote {
 		r.begin(allocationNew)
 		r.allocations.New = append(r.allocations.New, a)

@@ -64,7 +64,8 @@ type askExtra struct {
 	draws     []draw
 	claimants []*ask // the asks that wait for this victim
 
-	noHoldUntil, noPreemptionUntil instant
+	noHoldUntil instant
+	setback     *setback
 	// wastedRounds counts preemptions after which predicates still refused it.
 	wastedRounds int
 	preempted    bool

@@ -35,9 +35,9 @@ type shape struct {
 	askList
 	app   *app
 	entry sorter.Entry[*shape]
-	// noPreemptionUntil follows a search for victims that no ask of it could pass.
-	noPreemptionUntil instant
-	signalled         int // of its asks, to the autoscaler
+	// setback follows a search for victims that no ask of it could pass.
+	setback   *setback
+	signalled int // of its asks, to the autoscaler
 }
 
 // maxBacktrack bounds the search for the place of an ask that arrives out of

@@ -15,9 +15,8 @@ const (
 	preemptionCooldown = 15 * time.Second
 	// passInterval spaces the passes over a queue that is waiting for a change.
 	passInterval = time.Second
-	// A pass ends after this many failures or successes, to let other queues have a turn.
-	failuresPerPass  = 10
-	successesPerPass = 16
+	// huntsPerPass ends a pass, to let other queues have a turn.
+	huntsPerPass = 16
 
 	never = instant(math.MaxInt64)
 )
@@ -77,13 +76,21 @@ func (q *queue) isEntitled(size resource.Vector) bool {
 	})
 }
 
+// setback records a failed hunt. The next comes after a cooldown, and only if
+// something has changed or the clock alone may have mended it.
+type setback struct {
+	until, mendedAt instant
+	changes         uint64
+}
+
 // pass is one queue's round of preemption.
 type pass struct {
 	*partition
 	queue, guarantor *queue
 	// next is the earliest time at which waiting alone could change the outcome.
-	next                instant
-	failures, successes int
+	next instant
+	// hopeless are asks that found no victims, and answer for those that need more.
+	hopeless []*ask
 }
 
 func (p *partition) preemptFor(q *queue) {
@@ -91,39 +98,28 @@ func (p *partition) preemptFor(q *queue) {
 	if ps.guarantor == nil || !p.config.Preemption || q.pending.IsZero() {
 		return
 	}
-	for _, a := range ps.candidatesAside() {
-		if a.isPending() && !ps.isOver() {
-			ps.try(a)
-		}
+	p.flush()
+	changesBefore := p.changes
+	candidates := ps.candidatesAside()
+	p.first(q, goal{admits: ps.admits, accepts: func(s *shape) bool {
+		candidates = ps.appendEligible(candidates, s)
+		return len(candidates) >= huntsPerPass
+	}})
+	for _, a := range candidates[:min(len(candidates), huntsPerPass)] {
+		ps.try(a)
 	}
-	for !ps.isOver() {
-		p.flush()
-		s := p.first(q, goal{admits: ps.admits, accepts: func(s *shape) bool { return ps.firstEligible(s) != nil }})
-		if s == nil {
-			break
-		}
-		ps.try(ps.firstEligible(s))
-	}
-
-	switch {
-	case ps.successes >= successesPerPass:
+	if len(candidates) >= huntsPerPass {
 		ps.next = p.now
-	case ps.failures >= failuresPerPass:
-		ps.next = p.now.add(passInterval)
 	}
 	if ps.next != never {
 		p.considerAsker(q, ps.next)
 	}
 	if q.asker.lastPass = p.now; !q.asker.dormant {
 		if len(p.dormantAskers) == 0 {
-			p.dormantSince = p.changes
+			p.dormantSince = changesBefore
 		}
 		q.asker.dormant, p.dormantAskers = true, append(p.dormantAskers, q)
 	}
-}
-
-func (ps *pass) isOver() bool {
-	return ps.failures >= failuresPerPass || ps.successes >= successesPerPass
 }
 
 // admits passes a demand that is within the guarantee and whose only obstacles
@@ -151,22 +147,31 @@ func (ps *pass) candidatesAside() (asks []*ask) {
 			asks = append(asks, a)
 		}
 	}
-	return slices.DeleteFunc(asks, func(a *ask) bool { return !ps.isEligible(a) })
+	return slices.DeleteFunc(asks, func(a *ask) bool { return !ps.isEligible(a) || !ps.isWithinLimits(a) })
 }
 
-func (ps *pass) firstEligible(s *shape) *ask {
-	if !s.mayPreempt || s.needs&demand.NodeRoom == 0 || !ps.hasCome(s.noPreemptionUntil) {
-		return nil
+func (ps *pass) appendEligible(candidates []*ask, s *shape) []*ask {
+	if !s.mayPreempt || s.needs&demand.NodeRoom == 0 || !ps.isOver(s.setback) {
+		return candidates
 	}
-	for a := range s.all() {
+	for a := s.head; a != nil && len(candidates) < huntsPerPass; a = a.next {
 		if ps.isEligible(a) {
-			return a
-		}
-		if a.peek().noPreemptionUntil <= ps.now && a.peek().wastedRounds < maxWastedRounds {
+			candidates = append(candidates, a)
+		} else if a.peek().setback == nil && a.peek().wastedRounds < maxWastedRounds {
 			break // those behind it are younger, or fail in the same way
 		}
 	}
-	return nil
+	return candidates
+}
+
+func (ps *pass) isOver(last *setback) bool {
+	if last == nil {
+		return true
+	}
+	if last.changes == ps.changes {
+		return ps.hasCome(max(last.until, last.mendedAt))
+	}
+	return ps.hasCome(last.until)
 }
 
 func (ps *pass) hasCome(at instant) bool {
@@ -179,36 +184,50 @@ func (ps *pass) hasCome(at instant) bool {
 func (ps *pass) isEligible(a *ask) bool {
 	return a.spec.MayPreempt && a.spec.RequiredNode == "" && a.size.Overlaps(ps.guarantor.Guaranteed) &&
 		a.peek().wastedRounds < maxWastedRounds &&
-		ps.hasCome(a.created.add(ps.queue.Policy.PreemptionDelay)) && ps.hasCome(a.peek().noPreemptionUntil)
+		ps.hasCome(a.created.add(ps.queue.Policy.PreemptionDelay)) && ps.isOver(a.peek().setback)
+}
+
+func (ps *pass) isWithinLimits(a *ask) bool {
+	d, _ := a.demand()
+	return a.app.isSchedulable() && a.accountAdmits() && ps.admits(ps.queue, d)
 }
 
 func (ps *pass) try(a *ask) {
 	defer ps.meter.end(inspect.Preemption, ps.meter.begin(inspect.Preemption))
-	ps.flush()
+	if ps.flush(); !ps.isWithinLimits(a) || a.shape != nil && !ps.isOver(a.shape.setback) {
+		return
+	}
 	d, _ := a.demand()
 	h := hunt{trial: trial{partition: ps.partition, ask: a}, guarantor: ps.guarantor, retryAt: never}
-	switch {
-	case !a.app.isSchedulable() || !a.accountAdmits() || !ps.admits(ps.queue, d):
-		// It was out of line, and a limit of its own stops it.
-		return
+	switch easier := ps.hopelessBeside(a); {
 	case a.state == inLine && ps.hasRoom(a.size) && ps.mayRun(a):
 		// The next run will place it, or find that predicates refuse it.
-		h.retryAt = ps.now.add(passInterval)
-	case ps.gangMayPreempt(a, d) && h.run():
-		ps.successes++
+	case easier != nil:
+		h.retryAt = easier.extra.setback.mendedAt
+	case !ps.gangMayPreempt(a, d):
+	case h.run():
 		return
+	case h.asked == 0:
+		ps.hopeless = append(ps.hopeless, a)
 	}
-	ps.failures++
-	until := ps.now.add(preemptionCooldown)
-	if h.asked > 0 || a.state != inLine {
-		a.more().noPreemptionUntil = until
-	} else {
-		a.shape.noPreemptionUntil = until
+	failed := &setback{until: ps.now.add(preemptionCooldown), mendedAt: h.retryAt, changes: ps.changes}
+	if a.more().setback = failed; h.asked > 0 {
+		failed.mendedAt = failed.until
+	} else if a.shape != nil {
+		a.shape.setback = failed
 	}
-	if h.asked > 0 {
-		h.retryAt = until
+	ps.isOver(failed)
+}
+
+// hopelessBeside returns an ask that has just failed although it needs less of the
+// same resources, and has no lower priority.
+func (ps *pass) hopelessBeside(a *ask) *ask {
+	for _, failed := range ps.hopeless {
+		if failed.spec.Priority >= a.spec.Priority && len(failed.size.Vector) == len(a.size.Vector) && failed.size.FitsIn(a.size.Vector) {
+			return failed
+		}
 	}
-	ps.next = min(ps.next, max(h.retryAt, until))
+	return nil
 }
 
 // gangMayPreempt lets a gang start by preemption if it is admitted anyway, or if
