@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -44,6 +45,14 @@ func (r *run) hopeless(app *application) *msg.Reason {
 		return nil
 	}
 	reason, _ := engine.Why(epoch, partition, app.id, "")
-	reason.Text = fmt.Sprintf("only %d of the gang's %d members fit, even with no other work: %s", r.probe.placed, app.members, reason.Text)
+	reason = tooMany(r.probe.placed, app.members, reason)
 	return &reason
+}
+
+// tooMany turns the reason of a gang's next member into that of the gang. The
+// engine's advice to wait is cut, as the work in the way is the gang's own.
+func tooMany(placed, members int, next msg.Reason) msg.Reason {
+	cause, _, _ := strings.Cut(next.Text, "; it starts")
+	next.Text = fmt.Sprintf("only %d of the gang's %d members fit, even with no other work: %s", placed, members, cause)
+	return next
 }

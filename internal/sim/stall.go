@@ -30,9 +30,11 @@ type stalls struct {
 	// and unchanged for this long stays so.
 	quiet      time.Duration
 	lastChange time.Duration
-	headway    int
-	aside      []func()
-	probe      *probe
+	// arrived holds the open jobs, and those that have closed since the last stall.
+	arrived []*progress
+	headway int
+	aside   []func()
+	probe   *probe
 }
 
 func newStalls(w *Workload) stalls {
@@ -90,13 +92,9 @@ func (r *run) stallsAt() (time.Duration, bool) {
 // room, so whatever still waits when none is left will wait for ever.
 func (r *run) unstall() {
 	r.lastChange = r.now
-	var open []*progress
+	r.arrived = slices.DeleteFunc(r.arrived, func(p *progress) bool { return !p.open })
 	var gangs []*application
-	for _, p := range r.all[:len(r.all)-len(r.arrivals)] {
-		if !p.open {
-			continue
-		}
-		open = append(open, p)
+	for _, p := range r.arrived {
 		if app := p.application; app.incomplete() && !slices.Contains(gangs, app) {
 			gangs = append(gangs, app)
 		}
@@ -110,14 +108,13 @@ func (r *run) unstall() {
 	case len(gangs) == 1:
 		app := gangs[0]
 		reason, _ := r.engine.Why(r.clock(), r.partition.Name, app.id, "")
-		reason.Text = fmt.Sprintf("only %d of the gang's %d members fit: %s", app.held, app.members, reason.Text)
-		r.giveUp(app, reason)
+		r.giveUp(app, tooMany(app.held, app.members, reason))
 		r.progressed()
 	case len(r.aside) > 0:
 		r.later(r.aside[0])
 		r.aside = r.aside[1:]
 	default:
-		r.abandon(open)
+		r.abandon(r.arrived)
 	}
 }
 

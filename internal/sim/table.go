@@ -56,8 +56,10 @@ func readTable(r io.Reader, s schema, known spellings, each func(*row)) error {
 			return fmt.Errorf("the file is empty; it needs a header with the columns %s", strings.Join(s.required, ","))
 		case errors.Is(err, io.EOF):
 			return nil
-		case err != nil:
+		case errors.As(err, new(*csv.ParseError)):
 			return fmt.Errorf("not a comma-separated file: %w", err)
+		case err != nil:
+			return err
 		}
 		for i := range cells {
 			cells[i] = strings.TrimSpace(cells[i])

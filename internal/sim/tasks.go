@@ -90,6 +90,7 @@ func (r *run) arrive(p *progress) {
 	}
 	app := p.application
 	p.open = true
+	r.arrived = append(r.arrived, p)
 	app.open++
 	p.tasks = make([]task, p.count)
 	for i := range p.tasks {
