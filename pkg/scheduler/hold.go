@@ -19,6 +19,12 @@ const (
 	required                 // can run on no other node
 )
 
+var holdMessages = [...]string{
+	starving: "held for an ask that would starve",
+	claim:    "held for an ask that has preempted",
+	required: "held for an ask that requires this node",
+}
+
 const (
 	// claimPatience is how long freed room is kept for an ask that predicates refuse:
 	// they see a victim until the resource manager has finished with it.
@@ -64,7 +70,8 @@ func (p *partition) startHold(a *ask, n *node, kind holdKind) *hold {
 	p.index.Take(&n.Node, nodes.Held, a.size.Vector)
 	p.countHold(h, 1, (*resource.Sum).Add)
 	p.listHolder(h)
-	p.record(events.Event{Type: events.Node, Change: events.Add, Detail: events.NodeReservation, Object: n.ID, Reference: a.spec.Key, Resource: a.size.Vector})
+	p.record(events.Event{Type: events.Node, Change: events.Add, Detail: events.NodeReservation, Object: n.ID, Reference: a.spec.Key,
+		Message: holdMessages[kind], Resource: a.size.Vector})
 	return h
 }
 

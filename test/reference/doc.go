@@ -1,0 +1,13 @@
+// Package reference tests the scheduler against a plain model that keeps no index
+// and recomputes every sum and order from the asks themselves.
+//
+// Seeded runs drive both on a virtual clock. Each placement must be the one that
+// the model picks; where the rules leave a choice, the choice must be allowed. A
+// failure prints its seed and a shrunk transcript, which runs as a regression
+// test once it is saved in testdata.
+//
+//	go test ./test/reference                           # 100,000 steps
+//	go test ./test/reference -steps 10000000 -timeout 0
+//	go test ./test/reference -run Seeded -seed 42 -steps 1 # one run again
+//	go test ./test/reference -run Transcripts/NAME -trace  # with its effects
+package reference

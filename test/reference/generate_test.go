@@ -1,0 +1,310 @@
+package reference
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/allot-scheduler/allot/internal/msg"
+)
+
+type feature uint
+
+const (
+	policies feature = 1 << iota
+	priorities
+	quotas
+	userLimits
+	withholding
+	suspension
+	reserving
+	reloads
+	dynamicQueues
+	nodeChanges
+	recovery // also resizes and foreign work
+	predicates
+	gangs
+	requiredNodes
+	preemption
+	backoff
+	crowded // many nodes and asks, to fill the indexes
+
+	ordering   = policies | priorities | quotas | userLimits | withholding | suspension | reserving | reloads | dynamicQueues | nodeChanges | recovery
+	everything = crowded - 1
+)
+
+// profile returns the features of a run. Few at a time go deep, and all at once
+// find what they do to each other.
+func profile(seed uint64, random *rand.Rand) feature {
+	some := feature(random.Uint64())
+	if seed%128 == 127 {
+		return some&everything | crowded
+	}
+	return [...]feature{
+		ordering,
+		ordering&some | policies,
+		everything,
+		everything & some,
+		everything&some | preemption | quotas,
+		everything&some&feature(random.Uint64()) | preemption | quotas,
+		everything&some | gangs,
+		(priorities|quotas|userLimits)&some | gangs, // nothing takes room away: see generator.run
+	}[seed%8]
+}
+
+// generator writes a transcript, looking at the model to make its lines count.
+type generator struct {
+	*rand.Rand
+	*world
+	features feature
+	emit     func(line)
+	serial   int
+	// ended are lines that released something, to be played again late.
+	ended []line
+}
+
+const linesPerRun = 250
+
+func (g *generator) run() {
+	g.configureAll()
+	for range g.scaled(1+g.IntN(4), 40) {
+		g.addNode()
+	}
+	for g.counts.steps < g.scaled(linesPerRun, 4) {
+		g.act()
+	}
+	if g.features&^(priorities|quotas|userLimits) == gangs {
+		g.say("finish")
+	}
+	g.say("rest")
+	g.say("empty")
+}
+
+func (g *generator) with(f feature) bool { return g.features&f != 0 }
+func (g *generator) oneIn(n int) bool    { return g.IntN(n) == 0 }
+
+func (g *generator) scaled(n, ifCrowded int) int {
+	if g.with(crowded) {
+		return n * ifCrowded
+	}
+	return n
+}
+
+func (g *generator) say(format string, args ...any) { g.emit(parseLine(fmt.Sprintf(format, args...))) }
+
+func (g *generator) pick(options ...string) string { return options[g.IntN(len(options))] }
+
+// sometimes returns one of the fields one time in n, if the feature is on.
+func (g *generator) sometimes(f feature, n int, fields ...string) string {
+	if g.with(f) && g.oneIn(n) {
+		return " " + g.pick(fields...)
+	}
+	return ""
+}
+
+func anyOf[T any](g *generator, list []*T) *T {
+	if len(list) == 0 {
+		return nil
+	}
+	return list[g.IntN(len(list))]
+}
+
+func (g *generator) fresh(prefix string) string {
+	g.serial++
+	return fmt.Sprint(prefix, g.serial)
+}
+
+func (g *generator) nodeID() string { return fmt.Sprint("n", g.IntN(g.scaled(5, 40))) }
+
+func (g *generator) askSize() amounts {
+	size := amounts{1 + g.Int64N(2)*g.Int64N(4), g.Int64N(2) * g.Int64N(g.int64Scaled(4, 3))}
+	if g.oneIn(6) {
+		size[0], size[3] = g.Int64N(2), 1
+	}
+	if g.oneIn(8) {
+		size[2] = 1
+	}
+	if g.oneIn(16) {
+		size[0] += g.Int64N(8)
+	}
+	return size
+}
+
+func (g *generator) int64Scaled(n, ifCrowded int) int64 { return int64(g.scaled(n, ifCrowded)) }
+
+func (g *generator) addNode() {
+	id := g.nodeID()
+	if g.node(id) == nil || g.with(nodeChanges) {
+		size := amounts{2 + 2*g.Int64N(4), 4 + 4*g.Int64N(3), 1 + g.Int64N(4), g.Int64N(3)}
+		g.say("node %s size=%v%s%s", id, size, g.sometimes(nodeChanges, 8, "drained"), g.sometimes(predicates, 2, "classes=1", "classes=2", "classes=3"))
+	}
+}
+
+func (g *generator) act() {
+	actions := [...]struct {
+		weight int
+		needs  feature
+		do     func()
+	}{
+		{14, everything, g.addApp},
+		{g.scaled(44, 3), everything, g.addAsks},
+		{36, everything, g.endWork},
+		{50, everything, func() { g.say("schedule%s", g.sometimes(everything, 4, "budget=1", "budget=2")) }},
+		{14, predicates | preemption, func() { g.say("retry%s", g.sometimes(everything, 4, "budget=1")) }},
+		{20, everything, func() { g.say("wait %s", g.pick("100ms", "1s", "1s", "3s", "3s", "16s", "31s")) }},
+		{20, gangs | preemption | requiredNodes, g.confirmOne},
+		{4, everything, func() { g.say("rest%s", g.sometimes(everything, 4, "deaf")) }},
+		{6, nodeChanges, g.changeNode},
+		{6, predicates, func() { g.say("taint %s classes=%d", g.nodeID(), g.IntN(4)) }},
+		{8, recovery, g.changeAsk},
+		{3, reloads, g.reconfigure},
+		{8, reserving, g.changeReservation},
+		{5, suspension, g.changeSuspension},
+		{14, gangs, g.addMember},
+	}
+	for {
+		if action := actions[g.IntN(len(actions))]; g.with(action.needs) && g.IntN(g.scaled(50, 3)) < action.weight {
+			action.do()
+			return
+		}
+	}
+}
+
+func (g *generator) addApp() {
+	if len(g.apps) >= g.scaled(8, 5) {
+		g.say("remove %s", anyOf(g, g.apps).id)
+		return
+	}
+	path := "root.d"
+	if q := anyOf(g, filter(g.queues, func(q *queue) bool { return q.leaf })); q != nil && q.path != recoveryQueue {
+		path = q.path
+	}
+	if q := anyOf(g, filter(g.queues, func(q *queue) bool { return !q.leaf })); g.with(dynamicQueues) && g.oneIn(4) {
+		path = q.path + g.pick(".d", ".d", ".b", ".x", ".e.f")
+	}
+	id := g.fresh("a")
+	fields := fmt.Sprintf("%s queue=%s user=%s groups=%s", id, path, g.pick("ann", "bob", "cy"), g.pick("dev", "ops", "ops,dev", "lab")) +
+		g.sometimes(recovery, 10, "forced") + g.sometimes(dynamicQueues, 3, "max=v4", "max=v9,m6", "guaranteed=v3", "guaranteed=v4 max=v6", "slots=1", "slots=3")
+	if !g.with(gangs) || g.oneIn(3) {
+		g.say("app %s", fields)
+		return
+	}
+	size, members := g.askSize(), 1+g.Int64N(4)
+	g.say("app %s gang=%v%s%s", fields, size.times(members), g.sometimes(gangs, 2, "hard"), g.sometimes(gangs, 2, "timeout=10s", "timeout=40s"))
+	traits := g.traits()
+	for ; members > 0 && g.app(id) != nil; members-- {
+		g.say("ask %s app=%s size=%v group=t placeholder%s", g.fresh("p"), id, size, traits)
+		if g.oneIn(4) {
+			g.say("schedule")
+		}
+	}
+}
+
+func (g *generator) traits() string {
+	traits := g.sometimes(priorities, 3, "priority=1", "priority=2", "priority=-1") + g.sometimes(everything, 5, "age=1s", "age=5s", "age=40s") +
+		g.sometimes(predicates, 3, "class=1", "class=2", "loner") + g.sometimes(preemption, 6, "optout", "originator")
+	if g.with(preemption) && !g.oneIn(4) {
+		traits += " preempts"
+	}
+	return traits
+}
+
+func (g *generator) addAsks() {
+	p := anyOf(g, g.apps)
+	if p == nil || len(g.asks) >= g.scaled(30, 20) {
+		g.endWork()
+		return
+	}
+	fields := fmt.Sprintf("app=%s size=%v%s", p.id, g.askSize(), g.traits()) +
+		g.sometimes(requiredNodes, 8, "requires="+g.nodeID()) + g.sometimes(recovery, 12, "on="+g.nodeID())
+	for range 1 + g.IntN(2)*g.IntN(g.scaled(4, 10)) {
+		g.say("ask %s %s", g.fresh("k"), fields)
+	}
+}
+
+// addMember sends a real ask for a placeholder or, rarely, one more placeholder.
+func (g *generator) addMember() {
+	placeholder := anyOf(g, filter(g.asks, func(a *ask) bool { return a.Placeholder }))
+	if placeholder == nil {
+		return
+	}
+	size := placeholder.size
+	if g.oneIn(6) {
+		size = g.askSize()
+	}
+	g.say("ask %s app=%s size=%v group=t%s%s%s", g.fresh("r"), placeholder.App, size, g.traits(),
+		g.sometimes(recovery, 8, "placeholder", "placeholder on="+g.nodeID()), g.sometimes(requiredNodes, 12, "requires="+g.nodeID()))
+}
+
+func (g *generator) endWork() {
+	a := anyOf(g, g.asks)
+	if running := anyOf(g, filter(g.asks, func(a *ask) bool { return a.stage == allocated && !a.Placeholder })); running != nil && g.oneIn(2) {
+		a = running
+	}
+	switch {
+	case a == nil:
+	case g.oneIn(12) && a.app != nil:
+		g.say("clear %s%s", a.App, g.sometimes(gangs, 3, "as=timeout"))
+	case g.oneIn(12) && len(g.ended) > 0:
+		g.emit(g.ended[g.IntN(len(g.ended))])
+	default:
+		g.say("end %s app=%s%s", a.Key, a.App, g.sometimes(gangs|preemption, 10, "as=timeout", "as=preempted", "as=replaced"))
+	}
+}
+
+func (g *generator) confirmOne() {
+	if a := anyOf(g, filter(g.asks, func(a *ask) bool { return a.leaving != msg.Stopped })); a != nil {
+		g.ended = append(g.ended, line{"end", a.Key, "app=" + a.App, g.pick("as=timeout", "as=preempted", "as=replaced")})
+		g.say("confirm %s%s", a.Key, g.sometimes(preemption, 2, "again"))
+	}
+}
+
+func (g *generator) changeNode() {
+	if g.oneIn(2) {
+		g.addNode()
+	} else {
+		g.say("%s %s", g.pick("lose", "drain", "open", "open"), g.nodeID())
+	}
+}
+
+func (g *generator) changeAsk() {
+	switch a := anyOf(g, g.asks); {
+	case a == nil || g.oneIn(3):
+		g.say("ask %s foreign size=%v on=%s", g.pick("f1", "f2", "f3"), g.askSize(), g.nodeID())
+	case a.app == nil:
+	case g.oneIn(3):
+		g.say("ask %s app=%s size=%v on=%s", a.Key, a.App, a.size, g.nodeID())
+	default:
+		g.say("ask %s app=%s size=%v", a.Key, a.App, g.askSize())
+	}
+}
+
+func (g *generator) changeReservation() {
+	r, q := anyOf(g, g.reservations), anyOf(g, g.queues)
+	switch {
+	case r != nil && g.oneIn(3):
+		g.say("unreserve %s%s", r.ID, g.sometimes(reserving, 2, "size=v1"))
+	case r != nil && q.path != r.Queue && strings.HasPrefix(q.path, r.Queue):
+		g.say("reserve %s/%s size=v1 refines=%s", r.Node, q.path, r.ID)
+	default:
+		g.say("reserve %s/%s size=%v", g.nodeID(), q.path, g.askSize())
+	}
+}
+
+func (g *generator) changeSuspension() {
+	suspended := slices.DeleteFunc(slices.Sorted(maps.Keys(g.suspended)), func(name string) bool { return !g.suspended[name] })
+	switch p := anyOf(g, g.apps); {
+	case g.paused:
+		g.say("pause off")
+	case len(suspended) > 0 && !g.oneIn(3):
+		g.say("resume %s", g.pick(suspended...))
+	case g.oneIn(8):
+		g.say("pause on")
+	case p != nil && g.oneIn(2):
+		g.say("suspend %s", p.id)
+	default:
+		g.say("suspend %s", anyOf(g, g.queues).path)
+	}
+}

@@ -1,0 +1,312 @@
+package reference
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/msg"
+)
+
+// model is one partition as its inputs and effects describe it. Every list is in
+// order of arrival. The fields of type ...Sums are derived, by tally alone.
+type model struct {
+	now    time.Time
+	seq    int64
+	paused bool
+	config *config.Partition
+
+	queues       []*queue // parents first
+	nodes        []*node
+	apps         []*app
+	asks         []*ask // foreign work included
+	reservations []*reservation
+	suspended    map[string]bool // by application ID or queue path
+
+	total, spare amounts
+}
+
+type queue struct {
+	path, name              string
+	parent                  *queue
+	seq, grants             int64
+	leaf, dynamic, draining bool
+	guaranteed, max         bounds
+	maxApps                 int
+	policy                  config.Policy
+	template                *config.Settings
+	limits                  []config.Limit
+	tagMax, tagGuaranteed   bounds
+	tagApps                 int
+	queueSums
+}
+
+type queueSums struct {
+	used, idle, claimed, leaving, pending amounts
+	withheld, childrenWithhold, gangNeed  amounts
+	running, startedGangs, children, apps int
+	// inner is the highest priority within it, and priority what its parent sees.
+	inner, priority int64
+	waits, halted   bool
+}
+
+type node struct {
+	id       string
+	capacity amounts
+	drained  bool
+	// taints holds a bit for each class of ask that predicates refuse here.
+	taints int64
+	nodeSums
+}
+
+type nodeSums struct{ allocated, foreign, reserved, held, claimed, leaving amounts }
+
+func (n *node) free() amounts   { return n.capacity.minus(n.allocated).minus(n.foreign) }
+func (n *node) shared() amounts { return n.free().minus(n.reserved) }
+func (n *node) room() amounts   { return n.shared().minus(n.held) }
+
+// attainable is the shared room that there would be if all allocations ended.
+func (n *node) attainable() amounts { return n.shared().plus(n.allocated) }
+
+type app struct {
+	id, user    string
+	groups      []string
+	queue       *queue
+	state       msg.AppState
+	submitted   time.Time
+	seq, grants int64
+	limits      []*limit
+	// doubts are the nodes that may be tried last, for having refused one of its asks.
+	doubts []*node
+
+	gang, member amounts
+	hard         bool
+	timeout      time.Duration
+	deadline     time.Time // zero unless it has a placeholder on a node
+	settled      bool      // all of the gang was placed, or it timed out
+	appSums
+}
+
+type appSums struct {
+	real, placeholders, claimed    amounts
+	waiting, allocations, holds    int
+	placed, placeholderHolds, asks int // placed counts placeholders
+	priority                       int64
+}
+
+func (p *app) used() amounts     { return p.real.plus(p.placeholders) }
+func (p *app) gangNeed() amounts { return p.gang.beyond(p.used()) }
+func (p *app) forming() bool     { return !p.gang.isZero() && !p.settled }
+func (p *app) started() bool     { return p.forming() && p.placed+p.placeholderHolds > 0 }
+
+func (p *app) hasSlot() bool {
+	return p.state == msg.Running || p.state != msg.Completing && p.allocations+p.holds > 0
+}
+
+type stage uint8
+
+const (
+	pending stage = iota
+	swapping
+	allocated
+)
+
+type holdKind uint8
+
+const (
+	noHold holdKind = iota
+	starving
+	claim
+	required
+)
+
+type ask struct {
+	*msg.Ask
+	line    line // that submitted it
+	app     *app // nil for foreign work
+	size    amounts
+	created time.Time
+	seq     int64
+	// class is matched against taints. Predicates keep loners apart.
+	class int64
+	loner bool
+
+	stage   stage
+	node    *node // also of a swap to another node
+	boundAt time.Time
+	leaving msg.Termination
+	partner *ask
+	draws   map[*reservation]amounts
+	hold    holdKind
+	held    *node
+
+	// refused is set once a trial of it has failed: it then waits for retries.
+	refused, signalled, unannounced bool
+	preemptions                     int
+}
+
+func (a *ask) freesRoom() bool { return a.leaving == msg.TimedOut || a.leaving == msg.Preempted }
+
+func find[T any](list []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(list, matches); i >= 0 {
+		return list[i]
+	}
+	return nil
+}
+
+func filter[T any](list []*T, matches func(*T) bool) (found []*T) {
+	for _, item := range list {
+		if matches(item) {
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
+func without[T any](list []*T, unwanted *T) []*T {
+	return filter(list, func(item *T) bool { return item != unwanted })
+}
+
+func (m *model) queue(path string) *queue {
+	return find(m.queues, func(q *queue) bool { return q.path == path })
+}
+func (m *model) node(id string) *node { return find(m.nodes, func(n *node) bool { return n.id == id }) }
+func (m *model) app(id string) *app   { return find(m.apps, func(p *app) bool { return p.id == id }) }
+func (m *model) ask(key string) *ask  { return find(m.asks, func(a *ask) bool { return a.Key == key }) }
+
+func (m *model) asksOf(p *app) []*ask { return filter(m.asks, func(a *ask) bool { return a.app == p }) }
+
+func (m *model) pendingAsks() []*ask {
+	return filter(m.asks, func(a *ask) bool { return a.stage == pending })
+}
+
+func (m *model) next() int64 {
+	m.seq++
+	return m.seq
+}
+
+func (q *queue) within(ancestor *queue) bool {
+	for q != nil && q != ancestor {
+		q = q.parent
+	}
+	return q != nil
+}
+
+func (q *queue) consumed() amounts { return q.used.plus(q.idle) }
+
+// remains is what the queue consumes once all that is leaving has left.
+func (q *queue) remains() amounts { return q.consumed().minus(q.leaving) }
+
+// raise turns a priority inside the queue into what its siblings see.
+func (q *queue) raise(priority int64) int64 {
+	if q.policy.PriorityFence {
+		priority = 0
+	}
+	return priority + int64(q.policy.PriorityOffset)
+}
+
+// tally recomputes every sum.
+func (m *model) tally() {
+	for _, q := range m.queues {
+		q.queueSums = queueSums{halted: m.suspended[q.path] || q.parent != nil && q.parent.halted}
+	}
+	for _, n := range m.nodes {
+		n.nodeSums = nodeSums{}
+	}
+	for _, p := range m.apps {
+		p.appSums = appSums{}
+	}
+	for _, a := range m.asks {
+		a.tally()
+	}
+	for _, r := range m.reservations {
+		if r.node != nil {
+			r.node.reserved, r.queue.idle = r.node.reserved.plus(r.idle), r.queue.idle.plus(r.idle)
+		}
+	}
+	for _, p := range m.apps {
+		p.tally(m.suspended[p.id])
+	}
+	for _, q := range slices.Backward(m.queues) {
+		q.tally(m.suspended[q.path])
+	}
+	m.total, m.spare = amounts{}, amounts{}
+	for _, n := range m.nodes {
+		if m.total = m.total.plus(n.capacity); !n.drained {
+			m.spare = m.spare.plus(n.shared().atLeast(amounts{}))
+		}
+	}
+}
+
+func (a *ask) tally() {
+	p, n := a.app, a.node
+	if p == nil {
+		n.foreign = n.foreign.plus(a.size)
+		return
+	}
+	if p.asks++; n != nil {
+		n.allocated = n.allocated.plus(a.size)
+	}
+	switch {
+	case a.stage == pending:
+		if p.waiting++; p.waiting == 1 || int64(a.Priority) > p.priority {
+			p.priority = int64(a.Priority)
+		}
+		p.queue.pending = p.queue.pending.plus(a.size)
+	case a.stage == swapping:
+	case a.Placeholder:
+		p.placeholders, p.placed, p.allocations = p.placeholders.plus(a.size), p.placed+1, p.allocations+1
+	default:
+		p.real, p.allocations = p.real.plus(a.size), p.allocations+1
+	}
+	if a.freesRoom() {
+		n.leaving, p.queue.leaving = n.leaving.plus(a.size), p.queue.leaving.plus(a.size)
+	}
+	if a.hold == noHold {
+		return
+	}
+	a.held.held = a.held.held.plus(a.size)
+	if p.holds++; a.Placeholder {
+		p.placeholderHolds++
+	}
+	if a.hold != starving {
+		a.held.claimed, p.claimed = a.held.claimed.plus(a.size), p.claimed.plus(a.size)
+	}
+}
+
+func (p *app) tally(suspended bool) {
+	q := p.queue
+	q.used, q.claimed = q.used.plus(p.used()), q.claimed.plus(p.claimed)
+	if q.apps++; p.hasSlot() {
+		q.running++
+	}
+	if p.started() {
+		q.gangNeed, q.startedGangs = q.gangNeed.plus(p.gangNeed()), q.startedGangs+1
+	}
+	if p.waiting > 0 && !suspended {
+		q.vote(p.priority)
+	}
+}
+
+func (q *queue) vote(priority int64) {
+	if !q.waits || priority > q.inner {
+		q.waits, q.inner = true, priority
+	}
+}
+
+func (q *queue) tally(suspended bool) {
+	if q.withheld = q.childrenWithhold; q.policy.Withhold {
+		q.withheld = q.withheld.atLeast(q.guaranteed.beyond(q.consumed()))
+	}
+	up := q.parent
+	if up == nil {
+		return
+	}
+	if q.priority = q.raise(q.inner); q.waits && !suspended {
+		up.vote(q.priority)
+	}
+	up.used, up.idle, up.claimed = up.used.plus(q.used), up.idle.plus(q.idle), up.claimed.plus(q.claimed)
+	up.leaving, up.pending = up.leaving.plus(q.leaving), up.pending.plus(q.pending)
+	up.childrenWithhold, up.gangNeed = up.childrenWithhold.plus(q.withheld), up.gangNeed.plus(q.gangNeed)
+	up.running, up.startedGangs, up.children = up.running+q.running, up.startedGangs+q.startedGangs, up.children+1
+}

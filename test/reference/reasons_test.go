@@ -1,0 +1,151 @@
+package reference
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// checkReason requires that the scheduler's reason for an ask is true.
+func (w *world) checkReason(a *ask) msg.Blocker {
+	reason, known := w.scheduler.Why(w.now, "", a.App, a.Key)
+	w.expect(known, "there is no reason for %s", a.Key)
+	holds, phrase := w.judge(a, reason)
+	if !holds || !strings.Contains(reason.Text, phrase) {
+		failf("the reason "+string(reason.Blocker)+" is false of %s: %q should say %q", a.Key, reason.Text, phrase)
+	}
+	w.counts.reasons[reason.Blocker]++
+	return reason.Blocker
+}
+
+// judge returns whether a blocker holds at rest, and what its sentence must say.
+func (m *model) judge(a *ask, reason msg.Reason) (holds bool, phrase string) {
+	p, q := a.app, m.queue(reason.Queue)
+	if reason.Queue != "" && (q == nil || !p.queue.within(q)) {
+		return false, ""
+	}
+	roomy := filter(m.nodes, func(n *node) bool { return m.hasRoom(a, n) })
+	switch reason.Blocker {
+	case msg.NothingPending:
+		return a.stage == allocated, "`" + a.node.id + "`"
+	case msg.Paused:
+		return m.paused, ""
+	case msg.Suspended:
+		return q == nil && m.suspended[p.id] || q != nil && m.suspended[q.path], reason.Queue
+	case msg.AwaitsSwap:
+		return a.stage == swapping || m.awaitsSwap(a), ""
+	case msg.AwaitsVictims:
+		return a.hold > starving && find(m.asks, (*ask).freesRoom) != nil, "`" + a.held.id + "`"
+	case msg.QueueApps:
+		return !p.hasSlot() && isFull(q.running, q.maxApps), fmt.Sprintf("`%s` is at its maxapplications: %d of %d running", q.path, q.running, q.maxApps)
+	case msg.UserApps, msg.GroupApps, msg.UserLimit, msg.GroupLimit:
+		return m.judgeLimit(a, q, reason.Blocker)
+	case msg.QueueMax:
+		holds, phrase = judgeUsage(a.size, q.max, q.consumed().plus(q.claimed))
+		return holds, "`" + q.path + "` is at its max: " + phrase
+	case msg.RequiredNode:
+		return a.RequiredNode != "" && len(roomy) == 0, "`" + a.RequiredNode + "`"
+	case msg.NoNodes:
+		return len(m.nodes) == 0, ""
+	case msg.TooLarge:
+		return find(m.nodes, func(n *node) bool { return a.size.fitsIn(n.capacity) }) == nil, ""
+	case msg.Predicates:
+		return a.refused && find(roomy, func(n *node) bool {
+			return m.passes(a, n) && !m.awaitsSwap(a) && m.hasQuota(a, n, a.hold > starving)
+		}) == nil, errRefused.Error()
+	case msg.NodeRoom:
+		return len(roomy) == 0, m.freeRoomPhrase(a)
+	case msg.Withheld:
+		blocking, byMax := m.queueBlocking(a, nil, false)
+		return blocking == q && !byMax, "`" + q.path + "`"
+	case msg.GangAdmission:
+		return p.state == msg.Failing || m.needsAdmission(a) && !m.gangFits(a), ""
+	case msg.Backoff:
+		return true, "" // a reload may have turned it off since
+	}
+	return false, "what blocks it"
+}
+
+func (m *model) judgeLimit(a *ask, q *queue, blocker msg.Blocker) (bool, string) {
+	isGroup := blocker == msg.GroupApps || blocker == msg.GroupLimit
+	l := find(a.app.limits, func(l *limit) bool { return l.queue == q && l.isGroup == isGroup })
+	if l == nil {
+		return false, ""
+	}
+	u := m.usageOf(l)
+	if blocker == msg.UserApps || blocker == msg.GroupApps {
+		return !a.app.hasSlot() && isFull(u.running, l.maxApps),
+			fmt.Sprintf("`%s` is at its maxapplications on `%s`: %d of %d running", l.name, q.path, u.running, l.maxApps)
+	}
+	holds, phrase := judgeUsage(a.size, l.max, u.used.plus(u.claimed))
+	return holds, fmt.Sprintf("`%s` is at its limit on `%s`: %s", l.name, q.path, phrase)
+}
+
+// judgeUsage names a resource that could never fit before one that does not fit now.
+func judgeUsage(size amounts, limit bounds, used amounts) (bool, string) {
+	r := limit.exceededBy(size, amounts{})
+	if r < 0 {
+		r = limit.exceededBy(size, used)
+	}
+	if r < 0 {
+		return false, ""
+	}
+	return true, fmt.Sprintf("%s of %s %s in use, this needs %s", amount(r, used), amount(r, limit.amounts), resourceNames[r], amount(r, size))
+}
+
+func (m *model) freeRoomPhrase(a *ask) string {
+	if a.hold != noHold {
+		return "`" + a.held.id + "` is held for it"
+	}
+	for r := range a.size {
+		if a.size[r] > m.spare[r] {
+			return fmt.Sprintf("%s of %s %s is free", amount(r, m.spare), amount(r, m.total), resourceNames[r])
+		}
+	}
+	return "smaller pieces"
+}
+
+func amount(r int, of amounts) string { return resource.FormatAmount(resourceNames[r], of[r]) }
+
+// wantsNodes reports whether an ask is of the kind that the autoscaler hears of.
+func (m *model) wantsNodes(a *ask) bool {
+	return a.stage == pending && a.RequiredNode == "" && a.hold != claim && !m.isHalted(a.app) && !m.awaitsSwap(a)
+}
+
+// fitTogether reports whether every max, limit and slot above a would admit it
+// after all the others.
+func (m *model) fitTogether(a *ask, others []*ask) bool {
+	admits := func(limit bounds, used amounts, running, maxApps int, covers func(*app) bool) bool {
+		var starting []*app
+		for _, b := range others {
+			if b == a || !covers(b.app) {
+				continue
+			}
+			if used = used.plus(b.size); b.app != a.app && !b.app.hasSlot() && !slices.Contains(starting, b.app) {
+				starting = append(starting, b.app)
+			}
+		}
+		return limit.admits(a.size, used) && (a.app.hasSlot() || !isFull(running+len(starting), maxApps))
+	}
+	for q := a.app.queue; q != nil; q = q.parent {
+		if !admits(q.max, q.consumed().plus(q.claimed), q.running, q.maxApps, func(p *app) bool { return p.queue.within(q) }) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(a.app.limits, func(l *limit) bool {
+		u := m.usageOf(l)
+		return !admits(l.max, u.used.plus(u.claimed), u.running, l.maxApps, l.covers)
+	})
+}
+
+func (w *world) checkSignal(a *ask) {
+	w.tally()
+	w.counts.signals++
+	w.expect(a != nil && !a.signalled, "the autoscaler heard of an ask twice, or of one that is gone")
+	w.expect(w.wantsNodes(a) && w.fitTogether(a, w.scan), "the autoscaler heard of %s, which more nodes would not help", a.Key)
+	w.expect(w.mayBeAside(a) || w.nodeFor(a) == nil, "the autoscaler heard of %s, which can run", a.Key)
+	a.signalled, w.scan = true, append(w.scan, a)
+}

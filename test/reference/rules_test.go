@@ -1,0 +1,194 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/msg"
+)
+
+// These rules say whether an ask can run. All of them read a fresh tally.
+
+func (m *model) isHalted(p *app) bool {
+	return m.suspended[p.id] || p.queue.halted || p.state == msg.Failing
+}
+
+// usage is what counts against a limit.
+type usage struct {
+	used, claimed, gangNeed amounts
+	running                 int
+}
+
+func (m *model) usageOf(l *limit) (u usage) {
+	for _, p := range m.apps {
+		if !l.covers(p) {
+			continue
+		}
+		if u.used, u.claimed = u.used.plus(p.used()), u.claimed.plus(p.claimed); p.hasSlot() {
+			u.running++
+		}
+		if p.started() {
+			u.gangNeed = u.gangNeed.plus(p.gangNeed())
+		}
+	}
+	return u
+}
+
+func isFull(running, maxApps int) bool { return maxApps > 0 && running >= maxApps }
+
+func (m *model) canHaveSlot(p *app) bool {
+	if p.hasSlot() {
+		return true
+	}
+	for q := p.queue; q != nil; q = q.parent {
+		if isFull(q.running, q.maxApps) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(p.limits, func(l *limit) bool { return isFull(m.usageOf(l).running, l.maxApps) })
+}
+
+// withinLimits tests user and group limits. Claims count unless the ask has one.
+func (m *model) withinLimits(a *ask, hasClaim bool) bool {
+	return !slices.ContainsFunc(a.app.limits, func(l *limit) bool {
+		u := m.usageOf(l)
+		if !hasClaim {
+			u.used = u.used.plus(u.claimed)
+		}
+		return !l.max.admits(a.size, u.used)
+	})
+}
+
+// queueBlocking returns the first queue whose max, or else what it withholds,
+// refuses the ask. On a node, what the ask would draw from a queue's reservation
+// is counted already from that queue up. With no node, nothing is drawn.
+func (m *model) queueBlocking(a *ask, n *node, hasClaim bool) (blocking *queue, byMax bool) {
+	size, charge := a.size, a.size
+	for q := a.app.queue; q != nil; q = q.parent {
+		if r := m.reservationOf(q, n); r != nil {
+			size, charge = size.beyond(r.idle), charge.beyond(r.idle)
+		}
+		counted := q.consumed()
+		if !hasClaim {
+			counted = counted.plus(q.claimed)
+		}
+		if !q.max.admits(size, counted) {
+			return q, true
+		}
+		charge = charge.beyond(q.withheld.minus(q.childrenWithhold))
+		for r, withheld := range q.withheld {
+			room, limited := q.max.amounts[r]-counted[r], q.max.names[r]
+			if q.parent == nil {
+				room, limited = m.spare[r], a.RequiredNode == ""
+			}
+			if blocking == nil && !hasClaim && limited && withheld > 0 && charge[r] > max(0, room-withheld) {
+				blocking = q
+			}
+		}
+	}
+	return blocking, false
+}
+
+func (m *model) hasQuota(a *ask, n *node, hasClaim bool) bool {
+	q, _ := m.queueBlocking(a, n, hasClaim)
+	return q == nil && m.withinLimits(a, hasClaim)
+}
+
+// hasRoom counts the reserved room that the ask may use, and the room it holds.
+func (m *model) hasRoom(a *ask, n *node) bool {
+	if a.RequiredNode != "" && a.RequiredNode != n.id || a.RequiredNode == "" && n.drained {
+		return false
+	}
+	room := n.room()
+	if a.held == n {
+		room = room.plus(a.size)
+	}
+	return a.size.fitsIn(n.free()) && a.size.beyond(m.reservedFor(a.app.queue, n)).fitsIn(room)
+}
+
+func hasSharedRoom(a *ask, n *node) bool {
+	return !n.drained && a.size.fitsIn(n.room())
+}
+
+// passes is the predicate, as it would be with the given work gone.
+func (m *model) passes(a *ask, n *node, gone ...*ask) bool {
+	return n.taints&a.class == 0 && (!a.loner || find(m.asks, func(b *ask) bool {
+		return b.loner && b != a && b.node == n && b.stage == allocated && !slices.Contains(gone, b)
+	}) == nil)
+}
+
+func (m *model) placeholdersFor(a *ask) []*ask {
+	if a.TaskGroup == "" || a.Placeholder {
+		return nil
+	}
+	return filter(m.asks, func(b *ask) bool {
+		return b.app == a.app && b.Placeholder && b.TaskGroup == a.TaskGroup && b.leaving == msg.Stopped
+	})
+}
+
+func (m *model) awaitsSwap(a *ask) bool { return len(m.placeholdersFor(a)) > 0 }
+
+// needsAdmission reports whether the ask would start a gang beside started ones.
+func (m *model) needsAdmission(a *ask) bool {
+	return a.Placeholder && a.app.forming() && !a.app.started() && m.queues[0].startedGangs > 0
+}
+
+// gangFits reports whether all of a gang fits beside what started gangs still need.
+func (m *model) gangFits(a *ask) bool {
+	p := a.app
+	whole := p.gangNeed()
+	for q := p.queue; q != nil; q = q.parent {
+		if q.startedGangs > 0 && !q.max.admits(whole, q.consumed().plus(q.claimed).plus(q.gangNeed)) {
+			return false
+		}
+	}
+	for _, l := range p.limits {
+		if u := m.usageOf(l); !u.gangNeed.isZero() && !l.max.admits(whole, u.used.plus(u.claimed).plus(u.gangNeed)) {
+			return false
+		}
+	}
+	// Each member that a started gang has yet to place can spoil whole places.
+	wanted := copiesToCover(whole, a.size)
+	for _, other := range m.apps {
+		if other.started() {
+			wanted += copiesToCover(other.gangNeed(), other.member) * copiesToCover(other.member, a.size)
+		}
+	}
+	for _, n := range m.nodes {
+		for room := n.room(); !n.drained && a.size.fitsIn(room); room = room.minus(a.size) {
+			wanted--
+		}
+	}
+	return wanted <= 0 && whole.fitsIn(m.spare.minus(m.queues[0].gangNeed))
+}
+
+func copiesToCover(whole, unit amounts) (copies int64) {
+	for r := range unit {
+		if unit[r] > 0 {
+			copies = max(copies, (whole[r]+unit[r]-1)/unit[r])
+		}
+	}
+	return copies
+}
+
+// mayStart tests all but quota and nodes.
+func (m *model) mayStart(a *ask) bool {
+	return !m.isHalted(a.app) && !m.awaitsSwap(a) && m.canHaveSlot(a.app) && (!m.needsAdmission(a) || m.gangFits(a))
+}
+
+// nodeFor returns a node on which a pending ask could run now, or nil.
+func (m *model) nodeFor(a *ask) *node {
+	return find(m.nodes, func(n *node) bool {
+		return m.hasRoom(a, n) && m.passes(a, n) && m.mayStart(a) && m.hasQuota(a, n, a.hold > starving)
+	})
+}
+
+// priorityAgainst counts the offsets and fences below the common ancestor.
+func priorityAgainst(a, b *ask) int64 {
+	priority := int64(a.Priority)
+	for q := a.app.queue; !b.app.queue.within(q); q = q.parent {
+		priority = q.raise(priority)
+	}
+	return priority
+}
+
+func outranks(a, b *ask) bool { return priorityAgainst(a, b) > priorityAgainst(b, a) }

@@ -1,0 +1,229 @@
+package reference
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/events"
+	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// The world is the scheduler's shim. Each call first catches up with the events,
+// so that the model sees holds and effects in the order in which they happened.
+
+// verdict is a predicate call that passed.
+type verdict struct {
+	ask      *ask
+	node     *node
+	allocate bool
+}
+
+var errRefused = errors.New("refused")
+
+const maxPredicateCalls = 1_000_000 // in one step
+
+func (w *world) NodeAccepted(id string)    { w.effect("node", id, "accepted") }
+func (w *world) NodeRejected(id, _ string) { w.effect("node", id, "rejected") }
+func (w *world) AppAccepted(id string)     { w.effect("app", id, "accepted") }
+func (w *world) AppRejected(id, _ string)  { w.effect("app", id, "rejected") }
+
+func (w *world) AskRejected(_, key, reason string) {
+	w.effect("ask", key, "rejected")
+	w.expect(w.mayReject, "ask %s was rejected: %s", key, reason)
+}
+
+func (w *world) AppUpdated(id string, state msg.AppState, _ string) {
+	w.effect("app", id, state.String())
+	p := w.app(id)
+	switch {
+	case state == msg.Expired:
+		w.expect(p == nil, "live application %s expired", id)
+	case p == nil:
+		failf("%s, which has ended, became %s", id, state)
+	case state == msg.Running && w.deciding:
+		w.starting = p // its slot is checked with the allocation that follows
+	case state == msg.Completed || state == msg.Failed:
+		left := find(w.asks, func(a *ask) bool { return a.app == p && (state == msg.Completed || a.stage == allocated) })
+		w.expect(left == nil, "%s became %s with work left", id, state)
+		w.removeApp(p)
+	case state == msg.Failing || state == msg.Resuming:
+		w.expect(slices.Contains(w.timedOut, p) && p.hard == (state == msg.Failing), "%s became %s without such a timeout", id, state)
+		fallthrough
+	default:
+		p.state = state
+	}
+}
+
+func (w *world) Allocated(spec *msg.Ask, size resource.Vector, nodeID string) {
+	w.effect(spec.Key, "->", nodeID)
+	a, n := w.ask(spec.Key), w.node(nodeID)
+	w.expect(a != nil && n != nil && slices.Equal(size, a.size.vector()), "%s was placed on %s, but there is no such ask, size or node", spec.Key, nodeID)
+	w.progress++
+	if a.unannounced {
+		w.expect(a.node == n, "%s was announced on %s, but is on %s", a.Key, n.id, a.node.id)
+		a.unannounced = false
+		return
+	}
+	w.expect(w.deciding && !w.paused && a.stage == pending, "%s was placed out of the blue", a.Key)
+	if w.unheld.ask == a {
+		a.hold, a.held = w.unheld.kind, w.unheld.node
+	}
+	w.checkPlacement(a, n)
+	if w.starting == a.app {
+		a.app.state = msg.Running
+	}
+	w.starting, w.passed, w.trying, w.unheld = nil, verdict{}, nil, endedHold{}
+	w.allocate(a, n, w.now)
+}
+
+func (w *world) Released(spec *msg.Ask, why msg.Termination, message string) {
+	w.effect(spec.Key, "released:", message)
+	a := w.ask(spec.Key)
+	if why == msg.Stopped {
+		w.expect(a == nil, "%s was stopped, but should still run", spec.Key)
+		return
+	}
+	w.expect(a != nil && a.leaving == msg.Stopped, "%s was told to stop, but is not running", spec.Key)
+	w.progress++
+	w.tally()
+	switch why {
+	case msg.Preempted:
+		w.checkEviction(a, message)
+	case msg.Replaced:
+		w.beginSwap(w.ask(strings.TrimPrefix(message, "replaced by ")), a)
+	default:
+		w.checkTimeout(a)
+	}
+	if a.leaving = why; a.stage != allocated {
+		w.release(a)
+	}
+}
+
+func (w *world) Predicate(key, nodeID string, allocate bool) error {
+	a, n := w.beginPredicate(key, nodeID)
+	if !w.passes(a, n) {
+		w.effect(key, "refused by", nodeID)
+		if w.trying = a; !slices.Contains(a.app.doubts, n) {
+			a.app.doubts = append(a.app.doubts, n)
+		}
+		return errRefused
+	}
+	w.passed = verdict{a, n, allocate}
+	return nil
+}
+
+func (w *world) PreemptionPredicate(key, nodeID string, victims []string, start int) (int, bool) {
+	a, n := w.beginPredicate(key, nodeID)
+	w.expect(start >= 0 && start < len(victims), "start %d is outside the %d victims for %s", start, len(victims), key)
+	var gone []*ask
+	for i, victim := range victims {
+		gone = append(gone, w.ask(victim))
+		w.expect(gone[i] != nil && gone[i].node == n, "victim %s is not on %s", victim, nodeID)
+		if i >= start && w.passes(a, n, gone...) {
+			return i, true
+		}
+	}
+	w.trying = a
+	return -1, false
+}
+
+func (w *world) beginPredicate(key, nodeID string) (*ask, *node) {
+	w.catchUp()
+	w.closeHunt()
+	a, n := w.ask(key), w.node(nodeID)
+	w.expect(a != nil && n != nil && a.stage == pending, "predicates were asked of %s on %s, which is not pending or not there", key, nodeID)
+	if w.predicateCalls++; w.predicateCalls > maxPredicateCalls {
+		failf("predicates are called without end")
+	}
+	if w.trying != a {
+		w.endTrial()
+	}
+	w.passed, w.unheld = verdict{}, endedHold{}
+	return a, n
+}
+
+// endTrial marks an ask that was refused and then not placed.
+func (w *world) endTrial() {
+	if w.trying != nil {
+		w.trying.refused, w.trying = true, nil
+	}
+}
+
+func (w *world) NeedsNodes(_, key string) {
+	w.effect(key, "needs", "nodes")
+	w.checkSignal(w.ask(key))
+}
+
+// endedHold is the last hold to end. A holder's placement follows it at once.
+type endedHold struct {
+	ask  *ask
+	kind holdKind
+	node *node
+}
+
+func (w *world) catchUp() {
+	for _, e := range w.events.Events {
+		switch {
+		case e.Detail == events.NodeReservation && e.Change == events.Add:
+			w.note(e.Reference, "holds", e.Object, e.Message)
+			w.closeHunt()
+			w.beginHold(w.ask(e.Reference), w.node(e.Object), e.Message)
+		case e.Detail == events.NodeReservation:
+			w.note(e.Reference, "lets go of", e.Object)
+			if a := w.ask(e.Reference); a != nil && a.hold != noHold {
+				w.closeHunt()
+				w.unheld, a.hold, a.held = endedHold{a, a.hold, a.held}, noHold, nil
+			}
+		case e.Type == events.Queue && e.Change == events.Add && e.Detail == events.QueueDynamic:
+			q := w.addQueue(e.Object)
+			q.dynamic, q.leaf = true, e.Object == w.requestedQueue || e.Object == recoveryQueue
+			q.derive()
+		case e.Type == events.Queue && e.Change == events.Remove && e.Detail != events.QueueApp:
+			w.tally()
+			q := w.queue(e.Object)
+			w.expect(q.apps+q.children == 0 && (q.dynamic || q.draining), "queue %s was removed while in use", q.path)
+			w.queues = without(w.queues, q)
+		}
+	}
+	w.events.Reset()
+}
+
+func (w *world) beginHold(a *ask, n *node, message string) {
+	w.tally()
+	kind := starving
+	if a.RequiredNode != "" {
+		kind = required
+	} else if strings.Contains(message, "preempt") {
+		kind = claim
+	}
+	// A starving holder keeps its slot and its gang's start when it goes on to preempt.
+	carriesOn := w.unheld.ask == a
+	w.expect(!w.paused && a.stage == pending && a.hold == noHold && (carriesOn || !w.isHalted(a.app) && !w.awaitsSwap(a) && w.canHaveSlot(a.app)),
+		"%s took a hold, but may not start", a.Key)
+	switch kind {
+	case starving:
+		w.checkStarvingHold(a, n)
+	case claim:
+		w.openHunt(a, n)
+	default:
+		w.expect(n.id == a.RequiredNode && (w.hasQuota(a, nil, false) || w.hasQuota(a, n, false)), "%s holds %s without quota, or requires another node", a.Key, n.id)
+	}
+	a.hold, a.held, w.unheld = kind, n, endedHold{}
+}
+
+func (w *world) checkStarvingHold(a *ask, n *node) {
+	holders := filter(w.asks, func(b *ask) bool { return b.hold == starving })
+	w.expect(len(holders) < max(1, len(w.nodes)/10), "%s holds one node too many", a.Key)
+	w.expect(w.passed == verdict{a, n, false}, "%s holds %s without a passing predicate", a.Key, n.id)
+	w.expect(w.mayStart(a) && w.hasQuota(a, nil, false), "%s holds %s, but is not within its limits", a.Key, n.id)
+	w.expect(!n.drained && n.held.isZero() && a.size.fitsIn(n.attainable()), "%s holds %s, which cannot host it", a.Key, n.id)
+	if displaced := w.unheld; displaced.node == n && displaced.ask != a {
+		w.expect(outranks(a, displaced.ask), "%s took a hold from %s, which it does not outrank", a.Key, displaced.ask.Key)
+	} else {
+		w.expect(w.now.Sub(a.created) >= 2*time.Second, "%s holds %s too young", a.Key, n.id)
+		w.expect(a.refused || !w.isInLine(a), "%s holds %s, but could run", a.Key, n.id)
+	}
+}
