@@ -33,6 +33,7 @@ func (p *partition) allocate(a *ask, n *node, since instant) {
 	} else {
 		app.allocations++
 	}
+	p.syncGang(app)
 	p.noteAllocation(a)
 	p.syncSlot(app)
 	p.stats.Allocations++

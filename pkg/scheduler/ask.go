@@ -178,6 +178,7 @@ func (p *partition) resize(a *ask, size resource.Vector) {
 		p.uncharge(a)
 		swapSize()
 		p.charge(a)
+		p.syncGang(a.app)
 	case swapping:
 		p.resizeSwap(a, swapSize)
 	default:

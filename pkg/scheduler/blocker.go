@@ -33,6 +33,8 @@ func (p *partition) blockageOf(a *ask) blockage {
 		return blockage{kind: msg.AwaitsSwap}
 	case a.state == awaitingSwap && a.peek().refusal == nil:
 		return blockage{kind: msg.AwaitsSwap}
+	case a.state == awaitingSwap && a.extra.refusal.messages == nil && required:
+		return blockage{kind: msg.RequiredNode}
 	case a.state == awaitingSwap:
 		return blockage{kind: msg.Predicates}
 	case a.state == held && a.extra.hold.kind != starving:

@@ -84,12 +84,14 @@ func (p *partition) placeholderAllocated(a *ask) {
 		p.timeouts.arm(&g.timer, p.now.add(g.timeout), func() { p.timeOutGang(app) })
 	}
 	p.offerPlaceholder(a)
-	p.syncGang(app)
 }
 
 // syncGang keeps the queues' record of what started gangs still need.
 func (p *partition) syncGang(app *app) {
 	g := app.gang
+	if g == nil {
+		return
+	}
 	if g.allocated == 0 {
 		g.timer.stop()
 	}

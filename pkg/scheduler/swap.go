@@ -74,9 +74,7 @@ func (p *partition) leaveTaskGroup(a *ask) {
 	case a.leaving == msg.Stopped:
 		p.retirePlaceholder(a)
 	}
-	if a.app.gang != nil {
-		p.syncGang(a.app)
-	}
+	p.syncGang(a.app)
 }
 
 func (p *partition) placeholderDismissed(a *ask) {

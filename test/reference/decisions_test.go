@@ -11,7 +11,7 @@ import (
 func (w *world) checkPlacement(a *ask, n *node) {
 	w.tally()
 	w.counts.placements++
-	w.expect(w.passed == verdict{a, n, true}, "%s was placed on %s without a passing predicate", a.Key, n.id)
+	w.expect(slices.Contains(w.passed, verdict{a, n, true}), "%s was placed on %s without a passing predicate", a.Key, n.id)
 	w.expect(w.mayStart(a), "%s was placed, but may not start", a.Key)
 	w.expect(w.hasQuota(a, n, a.hold > starving), "%s was placed on %s without quota", a.Key, n.id)
 	if a.held == n {
@@ -38,7 +38,8 @@ func (w *world) checkTurn(a *ask) {
 		if b.hold == starving && w.isInLine(b) {
 			failf("%s went before holder %s", a.Key, b.Key)
 		}
-		if w.canSwap(b) {
+		// One that found no room on the node it requires waits for a retry.
+		if w.canSwap(b) && b.RequiredNode == "" {
 			failf("%s went before the swap of %s", a.Key, b.Key)
 		}
 	}
@@ -89,16 +90,18 @@ func (w *world) beginSwap(a, placeholder *ask) {
 	w.counts.swaps++
 	w.expect(a != nil && a.stage == pending && !w.paused && !w.isHalted(a.app) && placeholder.stage == allocated &&
 		slices.Contains(w.placeholdersFor(a), placeholder) && a.size.fitsIn(placeholder.size), "%s may not be replaced", placeholder.Key)
-	n := w.passed.node
-	w.expect(w.passed.ask == a && (a.RequiredNode == "" || a.RequiredNode == n.id), "%s replaces %s without a passing predicate", a.Key, placeholder.Key)
-	if w.passed.allocate {
+	w.expect(len(w.passed) > 0, "%s replaces %s unchecked", a.Key, placeholder.Key)
+	last := w.passed[len(w.passed)-1]
+	n := last.node
+	w.expect(last.ask == a && (a.RequiredNode == "" || a.RequiredNode == n.id), "%s replaces %s without a passing predicate", a.Key, placeholder.Key)
+	if last.allocate {
 		w.expect(w.hasRoom(a, n), "%s was swapped to %s without room", a.Key, n.id)
 		a.node = n
 	} else {
 		w.expect(n == placeholder.node, "%s replaces %s, but was checked on %s", a.Key, placeholder.Key, n.id)
 	}
 	a.stage, a.partner, placeholder.partner = swapping, placeholder, a
-	w.passed, w.trying = verdict{}, nil
+	w.passed, w.trying = nil, nil
 }
 
 func (w *world) checkTimeout(a *ask) {

@@ -97,7 +97,9 @@ func (g *generator) quota(depth int, childless bool) (fields string) {
 
 func (g *generator) limits(depth int) (fields string) {
 	most := g.int64Scaled(1, 10) * (6 - int64(depth))
-	amount := func() string { return g.pick(fmt.Sprint("v", most), fmt.Sprintf("v%d/1", most), fmt.Sprintf("m%d/1", most), "/1") }
+	amount := func() string {
+		return g.pick(fmt.Sprint("v", most), fmt.Sprintf("v%d/1", most), fmt.Sprintf("m%d/1", most), "/1")
+	}
 	for _, names := range [...][]string{{"user:ann", "user:*"}, {"group:dev", "group:ops", "group:*"}} {
 		for _, name := range names {
 			if g.oneIn(2) && (name != "group:*" || strings.Contains(fields, "group:")) {

@@ -55,7 +55,7 @@ func (w *world) rest(deaf bool) {
 		if a.stage != pending || w.paused {
 			continue
 		}
-		mayTick = mayTick || a.refused || a.app.queue.policy.BackoffAsks > 0 || a.hold > starving && deaf
+		mayTick = mayTick || a.refused || a.RequiredNode != "" && w.awaitsSwap(a) || a.app.queue.policy.BackoffAsks > 0 || a.hold > starving && deaf
 		if backedOff {
 			continue
 		}

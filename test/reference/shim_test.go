@@ -75,7 +75,7 @@ func (w *world) Allocated(spec *msg.Ask, size resource.Vector, nodeID string) {
 	if w.starting == a.app {
 		a.app.state = msg.Running
 	}
-	w.starting, w.passed, w.trying, w.unheld = nil, verdict{}, nil, endedHold{}
+	w.starting, w.passed, w.trying, w.unheld = nil, nil, nil, endedHold{}
 	w.allocate(a, n, w.now)
 }
 
@@ -111,7 +111,7 @@ func (w *world) Predicate(key, nodeID string, allocate bool) error {
 		}
 		return errRefused
 	}
-	w.passed = verdict{a, n, allocate}
+	w.passed = append(w.passed, verdict{a, n, allocate})
 	return nil
 }
 
@@ -141,7 +141,7 @@ func (w *world) beginPredicate(key, nodeID string) (*ask, *node) {
 	if w.trying != a {
 		w.endTrial()
 	}
-	w.passed, w.unheld = verdict{}, endedHold{}
+	w.unheld = endedHold{}
 	return a, n
 }
 
@@ -217,7 +217,7 @@ func (w *world) beginHold(a *ask, n *node, message string) {
 func (w *world) checkStarvingHold(a *ask, n *node) {
 	holders := filter(w.asks, func(b *ask) bool { return b.hold == starving })
 	w.expect(len(holders) < max(1, len(w.nodes)/10), "%s holds one node too many", a.Key)
-	w.expect(w.passed == verdict{a, n, false}, "%s holds %s without a passing predicate", a.Key, n.id)
+	w.expect(slices.Contains(w.passed, verdict{a, n, false}), "%s holds %s without a passing predicate", a.Key, n.id)
 	w.expect(w.mayStart(a) && w.hasQuota(a, nil, false), "%s holds %s, but is not within its limits", a.Key, n.id)
 	w.expect(!n.drained && n.held.isZero() && a.size.fitsIn(n.attainable()), "%s holds %s, which cannot host it", a.Key, n.id)
 	if displaced := w.unheld; displaced.node == n && displaced.ask != a {

@@ -27,7 +27,7 @@ type world struct {
 	deciding, mayReject bool
 	requestedQueue      string
 	timedOut            []*app
-	passed              verdict
+	passed              []verdict // since the last decision
 	trying              *ask
 	starting            *app
 	unheld              endedHold
@@ -111,7 +111,7 @@ func (w *world) returned() {
 	w.closeHunt()
 	w.endTrial()
 	w.deciding, w.mayReject, w.timedOut, w.scan = false, false, nil, nil
-	w.passed, w.unheld = verdict{}, endedHold{}
+	w.passed, w.unheld = nil, endedHold{}
 }
 
 func (w *world) apply(input msg.Input) {
