@@ -15,33 +15,56 @@ import (
 func (s *Scheduler) Check() error {
 	var errs []error
 	for _, p := range s.partitions {
-		a := audit{partition: p, sums: map[*resource.Sum]*resource.Sum{}, slots: map[*uint64]uint64{}}
+		a := audit{partition: p, onNode: make([]nodeSums, len(p.bySlot)), inUsage: make(map[*ugm.Usage]*usageSums, 2*len(p.apps))}
 		a.run()
 		errs = append(append(errs, a.errs...), p.index.Check())
 	}
 	return errors.Join(errs...)
 }
 
-// audit adds up what each ledger should hold, keyed by the ledger itself.
+// audit adds up what each ledger should hold.
 type audit struct {
 	*partition
-	sums  map[*resource.Sum]*resource.Sum
-	slots map[*uint64]uint64
-	errs  []error
+	onNode  []nodeSums // by slot
+	inUsage map[*ugm.Usage]*usageSums
+	errs    []error
 }
 
-func (c *audit) expect(ledger *resource.Sum, size resource.Vector) {
-	if c.sums[ledger] == nil {
-		c.sums[ledger] = &resource.Sum{}
-	}
-	c.sums[ledger].Add(size)
+type nodeSums struct {
+	allocated, foreign, reserved, held, leaving resource.Sum
+	asks                                        int
 }
 
-func (c *audit) compare(what, name string, ledgers map[string]*resource.Sum) {
-	for label, ledger := range ledgers {
-		if c.expect(ledger, nil); !ledger.Equal(c.sums[ledger]) {
-			c.failf("%s %s: %s is %s, should be %s", what, name, label, c.names.Format(ledger.Vector()), c.names.Format(c.sums[ledger].Vector()))
-		}
+type usageSums struct {
+	used, claimed resource.Sum
+	slots         uint64
+}
+
+// workSums cover an application or a queue's subtree.
+type workSums struct {
+	usageSums
+	pending, idle, leaving, gangNeed resource.Sum
+	apps, waiting                    int
+}
+
+func (u *usageSums) add(other *usageSums) {
+	u.used.AddSum(&other.used)
+	u.claimed.AddSum(&other.claimed)
+	u.slots += other.slots
+}
+
+func (w *workSums) add(other *workSums) {
+	w.usageSums.add(&other.usageSums)
+	w.pending.AddSum(&other.pending)
+	w.idle.AddSum(&other.idle)
+	w.leaving.AddSum(&other.leaving)
+	w.gangNeed.AddSum(&other.gangNeed)
+	w.apps, w.waiting = w.apps+other.apps, w.waiting+other.waiting
+}
+
+func (c *audit) compare(what, name string, ledger, right *resource.Sum) {
+	if !ledger.Equal(right) {
+		c.failf("%s %s is %s, should be %s", what, name, c.names.Format(ledger.Vector()), c.names.Format(right.Vector()))
 	}
 }
 
@@ -50,129 +73,148 @@ func (c *audit) failf(format string, args ...any) {
 }
 
 func (c *audit) run() {
-	waiting, onNodes := 0, len(c.foreign)
-	for _, app := range c.apps {
-		waiting += app.waiting
-		onNodes += c.addApp(app)
+	if all := c.checkQueue(c.root); all.waiting != c.waiting || all.apps != len(c.apps) {
+		c.failf("partition %s counts %d pending asks in %d applications, should be %d in %d", c.name, c.waiting, len(c.apps), all.waiting, all.apps)
 	}
 	for _, a := range c.foreign {
-		c.expect(a.node.Taken(nodes.Foreign), a.size.Vector)
-	}
-	for _, r := range c.reservations {
-		if r.pool != nil {
-			c.addReservation(r)
-		}
+		c.onNode[a.node.Slot].foreign.Add(a.size.Vector)
+		c.onNode[a.node.Slot].asks++
 	}
 	for _, n := range c.nodes {
-		onNodes -= len(n.asks)
-		c.compare("node", n.ID, map[string]*resource.Sum{
-			"allocated": n.Taken(nodes.Allocated), "foreign": n.Taken(nodes.Foreign), "reserved": n.Taken(nodes.Reserved),
-			"held": n.Taken(nodes.Held), "leaving": &n.leaving,
-		})
+		c.checkNode(n, &c.onNode[n.Slot])
 	}
-	if waiting != c.waiting || onNodes != 0 {
-		c.failf("partition %s: %d asks pending, counted %d; %d more on nodes than the nodes list", c.name, waiting, c.waiting, onNodes)
-	}
-	c.root.walk(func(q *queue) {
-		c.compare("queue", q.Path, map[string]*resource.Sum{
-			"used": &q.Used, "pending": &q.pending, "idle": &q.Idle, "claimed": &q.Claimed, "leaving": &q.Leaving, "gang need": &q.gangNeed,
-		})
-		if q.RunningApps != c.slots[&q.RunningApps] {
-			c.failf("queue %s counts %d running applications, should be %d", q.Path, q.RunningApps, c.slots[&q.RunningApps])
-		}
-	})
 	for u := range c.accounts.All() {
-		c.checkUsage(u)
+		c.checkUsage(u, c.inUsage[u])
 	}
 }
 
-func (c *audit) checkUsage(u *ugm.Usage) {
-	c.compare("user or group", u.Name+" in "+u.Queue, map[string]*resource.Sum{"used": &u.Used, "claimed": &u.Claimed})
-	if apps, open := c.slots[&u.Apps]; !open || u.Apps != apps {
-		c.failf("%s in %s counts %d running applications, should be %d (has any: %t)", u.Name, u.Queue, u.Apps, apps, open)
+func (c *audit) checkNode(n *node, right *nodeSums) {
+	c.compare("allocated on node", n.ID, n.Taken(nodes.Allocated), &right.allocated)
+	c.compare("foreign on node", n.ID, n.Taken(nodes.Foreign), &right.foreign)
+	c.compare("reserved on node", n.ID, n.Taken(nodes.Reserved), &right.reserved)
+	c.compare("held on node", n.ID, n.Taken(nodes.Held), &right.held)
+	c.compare("leaving node", n.ID, &n.leaving, &right.leaving)
+	if len(n.asks) != right.asks {
+		c.failf("node %s lists %d asks, should be %d", n.ID, len(n.asks), right.asks)
 	}
 }
 
-// addApp returns how many of the application's asks are on nodes.
-func (c *audit) addApp(app *app) (onNodes int) {
-	var waiting, swaps, allocations, placeholders, holds, filed int
+func (c *audit) checkUsage(u *ugm.Usage, right *usageSums) {
+	if right == nil {
+		c.failf("%s in %s is tracked, but has no application", u.Name, u.Queue)
+	} else if !u.Used.Equal(&right.used) || !u.Claimed.Equal(&right.claimed) || u.Apps != right.slots {
+		name := u.Name + " in " + u.Queue
+		c.compare("used by", name, &u.Used, &right.used)
+		c.compare("claimed by", name, &u.Claimed, &right.claimed)
+		c.compareSlots(name, u.Apps, right.slots)
+	}
+}
+
+func (c *audit) compareSlots(name string, counted, right uint64) {
+	if counted != right {
+		c.failf("%s counts %d running applications, should be %d", name, counted, right)
+	}
+}
+
+func (c *audit) checkQueue(q *queue) (right workSums) {
+	for _, child := range q.children.items {
+		below := c.checkQueue(child)
+		right.add(&below)
+	}
+	for _, app := range q.apps.items {
+		own := c.checkApp(app)
+		right.add(&own)
+	}
+	for _, pl := range q.pools.items {
+		for _, r := range pl.members.items {
+			c.checkIdle(r)
+			right.idle.Add(r.idle)
+		}
+	}
+	c.compare("used in queue", q.Path, &q.Used, &right.used)
+	c.compare("pending in queue", q.Path, &q.pending, &right.pending)
+	c.compare("idle in queue", q.Path, &q.Idle, &right.idle)
+	c.compare("claimed in queue", q.Path, &q.Claimed, &right.claimed)
+	c.compare("leaving queue", q.Path, &q.Leaving, &right.leaving)
+	c.compare("gang need in queue", q.Path, &q.gangNeed, &right.gangNeed)
+	c.compareSlots(q.Path, q.RunningApps, right.slots)
+	return right
+}
+
+func (c *audit) checkApp(app *app) (right workSums) {
+	var swaps, allocations, placeholders, holds, filed int
+	var realUsed, placeholderUsed resource.Sum
 	for _, a := range app.asks {
 		switch {
 		case a.state == loose || a.state == gone:
 			c.failf("ask %s of %s is in no state", a.spec.Key, app.id)
 		case a.isPending():
-			waiting++
+			right.waiting++
+			right.pending.Add(a.size.Vector)
 		case a.state == swapping:
 			swaps++
 		case a.spec.Placeholder:
 			placeholders++
+			placeholderUsed.Add(a.size.Vector)
 		default:
 			allocations++
+			realUsed.Add(a.size.Vector)
 		}
 		if a.state == held {
 			holds++
 		}
-		if a.node != nil {
-			onNodes++
-		}
-		c.addAsk(a)
+		c.addRoomOf(a, &right)
 	}
 	for _, count := range app.waitingGroups() {
 		filed += count
 	}
 	counted := [...]int{app.waiting, app.waiting, app.swaps, app.allocations, app.gang.allocatedPlaceholders(), app.holds}
-	if found := [...]int{waiting, filed, swaps, allocations, placeholders, holds}; found != counted {
+	if found := [...]int{right.waiting, filed, swaps, allocations, placeholders, holds}; found != counted {
 		c.failf("application %s counts %v asks by state, should be %v", app.id, counted, found)
 	}
-	c.compare("application", app.id, map[string]*resource.Sum{"used": &app.used, "placeholders": &app.placeholderUsed, "pending": &app.pending})
+	c.compare("used by application", app.id, &app.used, &realUsed)
+	c.compare("placeholders of application", app.id, &app.placeholderUsed, &placeholderUsed)
+	c.compare("pending in application", app.id, &app.pending, &right.pending)
 
-	var slot uint64
-	if app.state == msg.Running || app.state != msg.Completing && allocations+placeholders+holds > 0 {
-		slot = 1
+	right.apps = 1
+	right.used.AddSum(&realUsed)
+	right.used.AddSum(&placeholderUsed)
+	if app.gang != nil && app.gang.started {
+		right.gangNeed.Add(app.gang.total.Minus(right.used.Vector()))
 	}
-	for q := app.queue; q != nil; q = q.parent {
-		if c.slots[&q.RunningApps] += slot; app.gang != nil {
-			c.expect(&q.gangNeed, app.gang.need)
-		}
+	if app.state == msg.Running || app.state != msg.Completing && allocations+placeholders+holds > 0 {
+		right.slots = 1
 	}
 	for u := range app.account.Levels() {
-		c.slots[&u.Apps] += slot
+		sums := c.inUsage[u]
+		if sums == nil {
+			sums = &usageSums{}
+			c.inUsage[u] = sums
+		}
+		sums.add(&right.usageSums)
 	}
-	return onNodes
+	return right
 }
 
-func (c *audit) addAsk(a *ask) {
-	app, size := a.app, a.size.Vector
-	claims := a.state == held && a.extra.hold.kind != starving
-	leaving := a.leaving == msg.TimedOut || a.leaving == msg.Preempted
-	expectIf := func(counts bool, ledger *resource.Sum) {
-		if counts {
-			c.expect(ledger, size)
-		}
-	}
+// addRoomOf counts the room that an ask has or holds on a node.
+func (c *audit) addRoomOf(a *ask, work *workSums) {
+	size := a.size.Vector
 	if a.node != nil {
-		c.expect(a.node.Taken(nodes.Allocated), size)
-		expectIf(leaving, &a.node.leaving)
+		sums := &c.onNode[a.node.Slot]
+		sums.asks++
+		if sums.allocated.Add(size); a.leaving == msg.TimedOut || a.leaving == msg.Preempted {
+			sums.leaving.Add(size)
+			work.leaving.Add(size)
+		}
 	}
 	if a.state == held {
-		c.expect(a.extra.hold.node.Taken(nodes.Held), size)
-	}
-	expectIf(a.isPending(), &app.pending)
-	expectIf(a.state == allocated && a.spec.Placeholder, &app.placeholderUsed)
-	expectIf(a.state == allocated && !a.spec.Placeholder, &app.used)
-	for q := app.queue; q != nil; q = q.parent {
-		expectIf(a.isPending(), &q.pending)
-		expectIf(a.state == allocated, &q.Used)
-		expectIf(leaving, &q.Leaving)
-		expectIf(claims, &q.Claimed)
-	}
-	for u := range app.account.Levels() {
-		expectIf(a.state == allocated, &u.Used)
-		expectIf(claims, &u.Claimed)
+		if c.onNode[a.extra.hold.node.Slot].held.Add(size); a.extra.hold.kind != starving {
+			work.claimed.Add(size)
+		}
 	}
 }
 
-func (c *audit) addReservation(r *reservation) {
+func (c *audit) checkIdle(r *reservation) {
 	var idle resource.Sum
 	idle.Add(r.amount)
 	for _, refinement := range r.refinements.items {
@@ -188,8 +230,5 @@ func (c *audit) addReservation(r *reservation) {
 	if !idle.Vector().Equal(r.idle) {
 		c.failf("reservation %s has %s idle, should be %s", r.spec.ID, c.names.Format(r.idle), c.names.Format(idle.Vector()))
 	}
-	c.expect(r.pool.node.Taken(nodes.Reserved), r.idle)
-	for q := r.pool.queue; q != nil; q = q.parent {
-		c.expect(&q.Idle, r.idle)
-	}
+	c.onNode[r.pool.node.Slot].reserved.Add(r.idle)
 }
