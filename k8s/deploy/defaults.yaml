@@ -4,11 +4,11 @@ kind: ConfigMap
 metadata:
   name: yunikorn-defaults
 data:
-  # The shim starts every bind at once and never retries one that fails, so this rate is
-  # all that protects the API server. Raise it for a large control plane.
+  # The shim's own defaults. Binds are already held to 64 at a time, which slows them to
+  # what the API server can take.
   kubernetes.qps: "1000"
-  kubernetes.burst: "50"
-  # The shim takes one step per application and tick.
+  kubernetes.burst: "1000"
+  # The shim takes one step per application and tick, and walks every pod on each.
   service.schedulingInterval: 250ms
-  # At info the shim writes about ten lines per pod.
+  # At info the shim writes several lines per pod.
   log.shim.level: warn

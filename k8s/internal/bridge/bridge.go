@@ -66,6 +66,7 @@ func Start(ctx context.Context, core Core, opts Options) error {
 	scheduler := shim.NewShimSchedulerForPlugin(guard, informers, settings, configMaps)
 	utils.SetPluginMode(false)
 	guard.Attach(scheduler.GetContext())
+	limitBinds(scheduler.GetContext())
 	if err := scheduler.Run(); err != nil {
 		return fmt.Errorf("starting the shim: %w", err)
 	}
