@@ -16,7 +16,9 @@ type gangs struct {
 	heldBack   []*app
 	gangsEnded uint64
 	seenByGang [2]uint64
-	swapsDue   fifo[*taskGroup]
+	// reconsidered is the count of changes when they last had another look.
+	reconsidered uint64
+	swapsDue     fifo[*taskGroup]
 }
 
 // fitsBesideGangs reports whether size fits at one level beside the started gangs.
@@ -50,6 +52,17 @@ func (p *partition) wakeGangs() {
 	if len(p.heldBack) > 0 && p.seenByGang != p.gangEpoch() {
 		p.releaseHeldBack()
 	}
+}
+
+// reconsiderGangs catches the rarer changes that admit a gang, such as a new quota
+// or progress by a started gang. It waits until nothing else is to be done.
+func (p *partition) reconsiderGangs() bool {
+	if len(p.heldBack) == 0 || p.reconsidered == p.changes {
+		return false
+	}
+	p.reconsidered = p.changes
+	p.releaseHeldBack()
+	return true
 }
 
 func (p *partition) releaseHeldBack() {

@@ -191,7 +191,11 @@ func (p *partition) tryHold(h *hold) {
 		p.keepRequiredHold(h, &t, fits)
 		return
 	}
-	if elsewhere := t.findSharedNode(); elsewhere != nil {
+	elsewhere := t.findReservedNode()
+	if elsewhere == nil {
+		elsewhere = t.findSharedNode()
+	}
+	if elsewhere != nil {
 		p.place(a, elsewhere)
 		return
 	}
@@ -207,7 +211,7 @@ func (p *partition) tryHold(h *hold) {
 		p.refuse(&t)
 	case !fits && !clearing && h.kind == claim:
 		p.requeue(a)
-	case fits || p.hasRoom(a.size):
+	case fits || t.asked > 0 || p.hasRoom(a.size):
 		p.restHold(h, &t)
 	default:
 		p.listHolder(h)

@@ -78,7 +78,7 @@ func (p *partition) step() bool {
 	p.wakeGangs()
 	p.flush()
 	return p.takeOverHold() || p.placeHolder() || p.startSwap() || p.placeNext() ||
-		p.dropHoldsWithoutQuota() || p.placeInReservedRoom() || p.signal() || p.tryPostponed()
+		p.dropHoldsWithoutQuota() || p.reconsiderGangs() || p.placeInReservedRoom() || p.signal() || p.tryPostponed()
 }
 
 // rest runs when no decision is left, and arms what waits for a change.

@@ -250,8 +250,14 @@ func (p *partition) noteOwner(q *queue) {
 // placeInReservedRoom decides on an ask that only reserved room lets run. Others
 // were found by the search of the whole tree, and went to reserved room first too.
 func (p *partition) placeInReservedRoom() bool {
-	if len(p.owners.items) == 0 || p.ownersSeen == p.changes {
+	if p.activePools == 0 || p.ownersSeen == p.changes {
 		return false
+	}
+	for _, h := range p.holds.items {
+		if h.kind != required && h.ask.extra.refusal == nil && p.hasReservedRoom(h.ask) {
+			p.tryHold(h)
+			return true
+		}
 	}
 	for range p.owners.items {
 		p.nextOwner %= len(p.owners.items)

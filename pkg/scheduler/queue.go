@@ -119,6 +119,7 @@ func (p *partition) pruneQueues() {
 			q.asker.timer.stop()
 			q.overMax.stop()
 			p.touchQueue(q.parent)
+			p.flush() // the parent may go next, and must not be refreshed after that
 			p.changes++
 			p.record(events.Event{Type: events.Queue, Change: events.Remove, Detail: q.origin(), Object: q.Path})
 		}

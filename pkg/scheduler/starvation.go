@@ -101,7 +101,7 @@ func (n *node) leavesShort(next *ask, size resource.Vector) bool {
 }
 
 func (p *partition) isStarvedBy(a, next *ask, n *node) bool {
-	return n.leavesShort(next, a.size.Vector) && a.spec.RequiredNode == "" && p.isStarving(a) && !p.hasRoom(a.size) && !outranks(next, a) &&
+	return n.leavesShort(next, a.size.Vector) && a.spec.RequiredNode == "" && p.isStarving(a) && !p.hasRoom(a.size) && !outranks(next, a) && !p.hasReservedRoom(a) &&
 		(!a.spec.Placeholder || !a.app.gang.needsAdmission() || p.gangFits(a))
 }
 
@@ -184,7 +184,7 @@ func (p *partition) takeOverHold() bool {
 	}
 	a := s.head
 	p.lastChallenge = challenge{a.seq, p.index.Gains}
-	if a.spec.RequiredNode != "" || p.hasRoom(a.size) || a.peek().noHoldUntil > p.now ||
+	if a.spec.RequiredNode != "" || p.hasRoom(a.size) || a.peek().noHoldUntil > p.now || p.hasReservedRoom(a) ||
 		a.spec.Placeholder && a.app.gang.needsAdmission() && !p.gangFits(a) {
 		return false
 	}

@@ -81,12 +81,12 @@ func (g *generator) hasChildren(path string) bool {
 func (g *generator) quota(depth int, childless bool) (fields string) {
 	scale := g.int64Scaled(1, 20)
 	most := scale * ([...]int64{1: 7, 2: 4, 3: 2}[depth] + g.Int64N(4))
-	owed := scale * ([...]int64{1: 3, 2: 1, 3: 1}[depth] + g.Int64N(int64(5-depth)))
+	owed := scale * ([...]int64{1: 3, 2: 1, 3: 1}[depth] + g.Int64N(int64(7-2*depth)))
 	if childless && depth == 1 && g.counts.reloads > 1 {
 		most = max(owed, most-4*scale)
 	}
 	fields = g.sometimes(quotas, 3, fmt.Sprintf("max=v%d", most), fmt.Sprintf("max=v%d,m%d", most, most), fmt.Sprintf("max=v%d,g0", most), "max=g1")
-	if g.with(preemption|withholding) && g.oneIn(2) || g.with(quotas) && g.oneIn(3) {
+	if g.with(preemption) && depth == 1 && !g.oneIn(4) || g.with(preemption|withholding) && g.oneIn(3) || g.with(quotas) && g.oneIn(3) {
 		fields += " guaranteed=" + g.pick(fmt.Sprint("v", owed), fmt.Sprint("v", owed), fmt.Sprintf("v%d,m%d", owed, owed), fmt.Sprint("m", owed), fmt.Sprintf("v%d,g1", owed))
 	}
 	if childless && (depth > 1 || g.counts.reloads > 1 || g.oneIn(3)) {

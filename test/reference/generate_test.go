@@ -47,7 +47,7 @@ func profile(seed uint64, random *rand.Rand) feature {
 		ordering&some | policies,
 		everything,
 		everything & some,
-		everything&some | preemption | quotas,
+		everything&some&^suspension | preemption | quotas,
 		everything&some&feature(random.Uint64()) | preemption | quotas,
 		everything&some | gangs,
 		(priorities|quotas|userLimits)&some | gangs, // nothing takes room away: see generator.run
@@ -163,6 +163,8 @@ func (g *generator) act() {
 		{8, reserving, g.changeReservation},
 		{5, suspension, g.changeSuspension},
 		{14, gangs, g.addMember},
+		{8, preemption, g.flood},
+		{14, preemption, g.reclaim},
 	}
 	for {
 		if action := actions[g.IntN(len(actions))]; g.with(action.needs) && g.IntN(g.scaled(50, 3)) < action.weight {
@@ -222,6 +224,41 @@ func (g *generator) addAsks() {
 	for range 1 + g.IntN(2)*g.IntN(g.scaled(4, 10)) {
 		g.say("ask %s %s", g.fresh("k"), fields)
 	}
+}
+
+// flood fills the cluster with the small asks of one application.
+func (g *generator) flood() {
+	if p := anyOf(g, g.apps); p != nil && len(g.asks) < g.scaled(36, 20) {
+		fields := fmt.Sprintf("app=%s size=%s%s", p.id, g.pick("v1", "v2", "v1,m1", "v2,m3", "v1,m2"), g.traits())
+		for range 3 + g.IntN(6) {
+			g.say("ask %s %s", g.fresh("k"), fields)
+		}
+		g.say("schedule")
+	}
+}
+
+// reclaim asks for room in a queue that is under its guarantee, long enough ago.
+func (g *generator) reclaim() {
+	g.tally()
+	q := anyOf(g, filter(g.queues, func(q *queue) bool {
+		guarantor := guarantorOf(q)
+		return q.leaf && guarantor != nil && guarantor.guaranteed.admits(amounts{1}, guarantor.consumed())
+	}))
+	if q == nil {
+		return
+	}
+	id := g.fresh("a")
+	if p := anyOf(g, filter(g.apps, func(p *app) bool { return p.queue == q })); p != nil {
+		id = p.id
+	} else {
+		g.say("app %s queue=%s", id, q.path)
+	}
+	size := g.askSize().atLeast(amounts{1})
+	for range 1 + g.IntN(2) {
+		g.say("ask %s app=%s size=%v age=40s preempts%s", g.fresh("k"), id, size, g.traits())
+	}
+	g.say("schedule")
+	g.say("retry")
 }
 
 // addMember sends a real ask for a placeholder or, rarely, one more placeholder.

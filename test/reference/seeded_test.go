@@ -87,15 +87,14 @@ func TestSeededRuns(t *testing.T) {
 		total   = counts{reasons: map[msg.Blocker]int{}}
 		kinds   = map[string]int{}
 		next    = *firstSeed
-		begun   int
 	)
 	take := func() (seed uint64, ok bool) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if begun >= *steps || len(kinds) >= *maxFaults {
+		if total.steps >= *steps || next > *firstSeed && *steps <= linesPerRun || len(kinds) >= *maxFaults {
 			return 0, false
 		}
-		begun, next = begun+linesPerRun, next+1
+		next++
 		return next - 1, true
 	}
 	for range runtime.GOMAXPROCS(0) {
