@@ -46,7 +46,7 @@ func (p *partition) blockageOf(a *ask) blockage {
 		return b
 	}
 	d, _ := a.demand()
-	hasRoom := p.hasRoom(a.size) || p.hasReservedRoom(a)
+	hasRoom := p.hasRoom(a.size) || fitsReservedRoom(a)
 	switch {
 	case app.backoff.armed():
 		return blockage{kind: msg.Backoff}

@@ -239,6 +239,18 @@ func (p *partition) hasReservedRoom(a *ask) bool {
 	return p.eachReservedNode(a, func(*node) bool { return true }) != nil
 }
 
+// fitsReservedRoom is hasReservedRoom without regard to quota or gangs.
+func fitsReservedRoom(a *ask) bool {
+	for q := a.app.queue; q != nil; q = q.parent {
+		for _, pl := range q.pools.items {
+			if pl.serves(a) && pl.node.Schedulable && pl.node.hasRoomFor(a.size.Vector, pl.node.reservedFor(a.app.queue)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (p *partition) noteOwner(q *queue) {
 	if len(q.pools.items) > 0 && q.laneOrder.Len()+q.childOrder.Len() > 0 {
 		p.owners.add(q)

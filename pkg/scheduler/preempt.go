@@ -151,7 +151,8 @@ func (ps *pass) candidatesAside() (asks []*ask) {
 }
 
 func (ps *pass) appendEligible(candidates []*ask, s *shape) []*ask {
-	if !s.mayPreempt || s.needs&demand.NodeRoom == 0 || !ps.isOver(s.setback) {
+	// A queue that a reload has made a parent asks for its own applications only.
+	if s.app.queue != ps.queue || !s.mayPreempt || s.needs&demand.NodeRoom == 0 || !ps.isOver(s.setback) {
 		return candidates
 	}
 	for a := s.head; a != nil && len(candidates) < huntsPerPass; a = a.next {

@@ -13,6 +13,11 @@ const recoveryQueue = "root.@recovery@"
 
 func (m *model) configure(partition *config.Partition) {
 	m.config = partition
+	for _, p := range m.apps {
+		if p.queue.policy.BackoffAsks > 0 {
+			p.backoffUntil = m.now.Add(p.queue.policy.BackoffDelay)
+		}
+	}
 	for _, q := range m.queues {
 		q.draining, q.limits = !q.dynamic, nil
 	}

@@ -86,7 +86,7 @@ func (g *generator) quota(depth int, childless bool) (fields string) {
 		most = max(owed, most-4*scale)
 	}
 	fields = g.sometimes(quotas, 3, fmt.Sprintf("max=v%d", most), fmt.Sprintf("max=v%d,m%d", most, most), fmt.Sprintf("max=v%d,g0", most), "max=g1")
-	if g.with(preemption) && depth == 1 && !g.oneIn(4) || g.with(preemption|withholding) && g.oneIn(3) || g.with(quotas) && g.oneIn(3) {
+	if g.with(preemption) && depth == 1 && g.oneIn(3) || g.with(preemption|withholding) && g.oneIn(3) || g.with(quotas) && g.oneIn(3) {
 		fields += " guaranteed=" + g.pick(fmt.Sprint("v", owed), fmt.Sprint("v", owed), fmt.Sprintf("v%d,m%d", owed, owed), fmt.Sprint("m", owed), fmt.Sprintf("v%d,g1", owed))
 	}
 	if childless && (depth > 1 || g.counts.reloads > 1 || g.oneIn(3)) {

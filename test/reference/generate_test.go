@@ -48,7 +48,7 @@ func profile(seed uint64, random *rand.Rand) feature {
 		everything,
 		everything & some,
 		everything&some&^suspension | preemption | quotas,
-		everything&some&feature(random.Uint64()) | preemption | quotas,
+		everything&some&feature(random.Uint64())&^suspension | preemption,
 		everything&some | gangs,
 		(priorities|quotas|userLimits)&some | gangs, // nothing takes room away: see generator.run
 	}[seed%8]
@@ -228,7 +228,11 @@ func (g *generator) addAsks() {
 
 // flood fills the cluster with the small asks of one application.
 func (g *generator) flood() {
-	if p := anyOf(g, g.apps); p != nil && len(g.asks) < g.scaled(36, 20) {
+	p := anyOf(g, g.apps)
+	if p != nil && guarantorOf(p.queue) != nil {
+		p = anyOf(g, g.apps)
+	}
+	if p != nil && len(g.asks) < g.scaled(36, 20) {
 		fields := fmt.Sprintf("app=%s size=%s%s", p.id, g.pick("v1", "v2", "v1,m1", "v2,m3", "v1,m2"), g.traits())
 		for range 3 + g.IntN(6) {
 			g.say("ask %s %s", g.fresh("k"), fields)
@@ -254,11 +258,19 @@ func (g *generator) reclaim() {
 		g.say("app %s queue=%s", id, q.path)
 	}
 	size := g.askSize().atLeast(amounts{1})
+	if g.oneIn(2) {
+		size = amounts{1 + g.Int64N(3), g.Int64N(2)}
+	}
 	for range 1 + g.IntN(2) {
 		g.say("ask %s app=%s size=%v age=40s preempts%s", g.fresh("k"), id, size, g.traits())
 	}
 	g.say("schedule")
 	g.say("retry")
+	if g.oneIn(2) {
+		// Once the asks have run and ended, the queue is under its guarantee again.
+		g.say("%s", g.pick("rest", "retry"))
+		g.say("clear %s", id)
+	}
 }
 
 // addMember sends a real ask for a placeholder or, rarely, one more placeholder.

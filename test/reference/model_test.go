@@ -78,6 +78,8 @@ type app struct {
 	limits      []*limit
 	// doubts are the nodes that may be tried last, for having refused one of its asks.
 	doubts []*node
+	// backoffUntil bounds a backoff that began before a reload turned backoff off.
+	backoffUntil time.Time
 
 	gang, member amounts
 	hard         bool

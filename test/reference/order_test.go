@@ -102,7 +102,11 @@ func (m *model) isInLine(a *ask) bool {
 // mayBeAside reports whether an ask may be waiting for a retry, the end of a
 // backoff or another look at its gang.
 func (m *model) mayBeAside(a *ask) bool {
-	return a.refused || a.app.queue.policy.BackoffAsks > 0 || m.needsAdmission(a) || len(a.app.doubts) >= manyRefusals
+	return a.refused || m.mayBackOff(a.app) || m.needsAdmission(a) || len(a.app.doubts) >= manyRefusals
+}
+
+func (m *model) mayBackOff(p *app) bool {
+	return p.queue.policy.BackoffAsks > 0 || m.now.Before(p.backoffUntil)
 }
 
 // manyRefusals is less than it takes for like asks to be put off untried.

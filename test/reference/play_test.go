@@ -30,7 +30,7 @@ func (w *world) play(l line) {
 		maps.DeleteFunc(w.draft.queues, within)
 		maps.DeleteFunc(w.draft.declared, within)
 	case "reload":
-		w.reload()
+		w.configureWith(w.draft.parse())
 	case "node":
 		w.playNode(l)
 	case "drain", "open":

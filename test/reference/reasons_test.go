@@ -64,7 +64,7 @@ func (m *model) judge(a *ask, reason msg.Reason) (holds bool, phrase string) {
 	case msg.GangAdmission:
 		return p.state == msg.Failing || m.needsAdmission(a) && !m.gangFits(a), ""
 	case msg.Backoff:
-		return true, "" // a reload may have turned it off since
+		return m.mayBackOff(p), ""
 	}
 	return false, "what blocks it"
 }

@@ -55,7 +55,7 @@ func (w *world) rest(deaf bool) {
 		if a.stage != pending || w.paused {
 			continue
 		}
-		mayTick = mayTick || a.refused || a.RequiredNode != "" && w.awaitsSwap(a) || a.app.queue.policy.BackoffAsks > 0 || a.hold > starving && deaf
+		mayTick = mayTick || a.refused || a.RequiredNode != "" && w.awaitsSwap(a) || w.mayBackOff(a.app) || a.hold > starving && deaf
 		if backedOff {
 			continue
 		}
@@ -63,7 +63,7 @@ func (w *world) rest(deaf bool) {
 			failf("%s waits, but could run on %s", a.Key, n.id)
 		}
 		w.expect(w.isHalted(a.app) || !w.canSwap(a), "%s waits, but could replace a placeholder", a.Key)
-		if a.app.queue.policy.BackoffAsks > 0 {
+		if w.mayBackOff(a.app) {
 			continue
 		}
 		if victim := w.missedVictim(a); victim != nil {

@@ -6,8 +6,10 @@ import (
 	"io"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/events"
 	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -53,7 +55,7 @@ func newWorld(trace io.Writer) *world {
 	names := resource.NewNames()
 	_ = names.InternAll(resourceNames[:]) // four names always fit
 	w.scheduler = scheduler.New(scheduler.Options{Names: names, Shim: w, Seed: 1, Events: &w.events})
-	w.reload()
+	w.configureWith(blankFile())
 	return w
 }
 
@@ -155,9 +157,10 @@ func (w *world) runAll() {
 	w.schedule(ampleBudget)
 }
 
-// reload applies the draft or, if that is refused, goes back to the last good one.
-func (w *world) reload() {
-	file, err := w.draft.parse()
+var blankFile = sync.OnceValues(newDraft().parse)
+
+// configureWith applies the draft or, if that is refused, goes back to the last good one.
+func (w *world) configureWith(file *config.Config, err error) {
 	if err == nil {
 		err = w.scheduler.Configure(w.now, file)
 	}
