@@ -37,6 +37,12 @@ func (f *fakeLoop) change(edit func()) {
 	f.pulse.Version++
 }
 
+func (f *fakeLoop) readCount() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.reads
+}
+
 func (f *fakeLoop) backend() []inspect.Manager {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -119,10 +125,10 @@ func failures(m *Monitor) string {
 func TestAnIdleLoopIsNotRead(t *testing.T) {
 	withMonitor(t, func(t *testing.T, f *fakeLoop, _ *Monitor) {
 		pass(2 * time.Second)
-		before := f.reads
+		before := f.readCount()
 		pass(time.Hour)
-		if before == 0 || f.reads != before {
-			t.Errorf("%d reads at the start, %d after an idle hour", before, f.reads)
+		if before == 0 || f.readCount() != before {
+			t.Errorf("%d reads at the start, %d after an idle hour", before, f.readCount())
 		}
 	})
 }
@@ -132,9 +138,9 @@ func TestHealthAndMetricsAnswerWhileTheLoopIsStuck(t *testing.T) {
 		f.change(func() { f.counters.Allocated = 7 })
 		pass(time.Second)
 		f.change(func() { f.pulse.Busy, f.pulse.Callback, f.pulse.Inbox = time.Minute, "Predicates", 12 })
-		before := f.reads
+		before := f.readCount()
 		pass(time.Minute)
-		if waiting := f.reads - before; waiting > 2 {
+		if waiting := f.readCount() - before; waiting > 2 {
 			t.Errorf("%d reads have piled up behind the loop", waiting)
 		}
 		if got, want := failures(m), `Scheduling loop: the scheduling loop of "rm" has been stuck for 1m0s in the shim's Predicates callback`; got != want {
