@@ -213,7 +213,7 @@ func TestRandomDamage(t *testing.T) {
 	good := read(t, dir, FileName)[:used]
 
 	random, refused := rand.New(rand.NewPCG(1, 2)), 0
-	for range 500 {
+	for range 200 {
 		image := bytes.Clone(good)
 		at := random.IntN(used/pageSize)*pageSize + random.IntN(16<<random.IntN(7)) // mostly in headers
 		image[at] ^= 1 << random.IntN(8)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
@@ -149,5 +151,19 @@ func TestRemoteAndEmbeddedShimsKeepTheirIDs(t *testing.T) {
 	noError(t, dialCore(t, c, "outside").register())
 	if _, err := c.RegisterResourceManager(&si.RegisterResourceManagerRequest{RmID: "outside"}, inside); err == nil {
 		t.Error("an embedded shim took a remote one's ID")
+	}
+}
+
+func TestRemoteShimCannotChangeSharedSettings(t *testing.T) {
+	inner, logs := observer.New(zap.InfoLevel)
+	c := startCore(t, Options{GRPCAddr: "127.0.0.1:0", Logger: zap.New(inner)})
+	_, ring := c.proxy.Backend()
+	before := ring.Settings()
+	_, err := dialCore(t, c, "rm").RegisterResourceManager(t.Context(), &si.RegisterResourceManagerRequest{
+		RmID: "rm", ExtraConfig: map[string]string{"log.level": "fatal", "event.trackingEnabled": "false", "event.ringBufferCapacity": "1"},
+	})
+	noError(t, err)
+	if after := ring.Settings(); after != before || logs.FilterMessage("shim connected").Len() != 1 {
+		t.Errorf("event settings %+v, log %v", after, logs.All())
 	}
 }

@@ -139,8 +139,8 @@ func (c *Core) setExtra(one *shim, extra map[string]string) {
 
 // Reload replaces Options.Config with the text that read returns, and applies it to
 // every shim that sent no queue file of its own. If read fails, or its text is invalid
-// or has no partitions, the old queues stay. The error is also logged, and shows in health and
-// metrics until a reload succeeds.
+// or has no partitions, the old queues stay. The error is also logged, and shows
+// in health and metrics until a reload succeeds.
 func (c *Core) Reload(read func() (string, error)) error {
 	c.shims.reloading.Lock()
 	defer c.shims.reloading.Unlock()

@@ -120,6 +120,9 @@ func (m *manager) inTurn(do func()) error {
 func (m *manager) applySettings(extra map[string]string) {
 	m.extra = maps.Clone(extra)
 	m.settings, _ = events.ParseSettings(extra)
+	if m.shim.remote {
+		return // the ring is shared, and a remote shim may not resize or close it for the others
+	}
 	if err := m.ring.Configure(extra); err != nil {
 		m.log.Warn("bad event settings take their defaults", zap.Error(err))
 	}
