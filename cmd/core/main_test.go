@@ -238,7 +238,7 @@ func TestBadArguments(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	write(t, dir, "empty", "")
-	write(t, dir, "bad.yaml", "partitions:\n  - nmae: default\n")
+	write(t, dir, "bad.yaml", "partitions:\n  - title: default\n")
 	for argument, text := range map[string]string{
 		"--config=missing":   "missing: no such file",
 		"--config=empty":     "empty: the file is empty",
