@@ -72,6 +72,10 @@ func fewestVictims(candidates []*ask, lack resource.Vector, rank func(*ask) int,
 			best, covered = victims, true
 		}
 	}
+	if !covered && slices.ContainsFunc(candidates, func(a *ask) bool { return rank(a) > 0 }) {
+		// Ordinary work can use up what a guarantee spares without covering the lack.
+		return fewestVictims(candidates, lack, func(*ask) int { return 0 }, spares)
+	}
 	return best, covered
 }
 

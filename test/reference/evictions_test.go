@@ -167,6 +167,49 @@ func (w *world) checkQuotaEviction(victim *ask, over *queue) {
 	}), "%s shed %s, which is not in excess or is within a guarantee", over.path, victim.Key)
 }
 
+// couldClear reports whether an ask could evict enough on the node that it requires.
+func (m *model) couldClear(a *ask) bool {
+	n := m.node(a.RequiredNode)
+	if n == nil || a.refused || !m.mayStart(a) || !m.hasQuota(a, nil, a.hold == required) || !m.passes(a, n) {
+		return false
+	}
+	kept := n.claimed
+	if a.held == n {
+		kept = kept.minus(a.size)
+	}
+	lack := lackOn(n, a.size, kept)
+	for _, victim := range m.asks {
+		if victim.node == n && canBeVictim(victim) && victim.Priority <= a.Priority {
+			kept = kept.minus(victim.size)
+		}
+	}
+	return !lack.overlaps(n.reserved) && !lack.isZero() && lackOn(n, a.size, kept).isZero()
+}
+
+// couldShed returns work that a queue over its max could give up.
+func (m *model) couldShed(over *queue) *ask {
+	if !m.config.QuotaPreemption || over.dynamic || over.policy.QuotaPreemptionDelay == 0 {
+		return nil
+	}
+	var excess bounds
+	for r, amount := range over.remains().beyond(over.max.amounts) {
+		if over.max.names[r] && amount > 0 {
+			excess.amounts[r], excess.names[r] = amount, true
+		}
+	}
+	return find(m.asks, func(victim *ask) bool {
+		if !canBeVictim(victim) || !victim.app.queue.within(over) || !victim.size.overlaps(excess.amounts) || !excess.admits(victim.size, amounts{}) {
+			return false
+		}
+		for q := victim.app.queue; q != nil; q = q.parent {
+			if q.guaranteed.beyond(q.remains().minus(victim.size)).overlaps(victim.size.atMost(excess.amounts)) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
 // missedVictim returns a victim whose end alone would let a waiting ask run.
 func (m *model) missedVictim(a *ask) *ask {
 	if a.hold > starving || a.preemptions > 1 || !m.mayPreempt(a) || !m.mayStart(a) || !m.queues[0].withheld.isZero() {

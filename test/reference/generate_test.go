@@ -46,7 +46,7 @@ func profile(seed uint64, random *rand.Rand) feature {
 		ordering,
 		ordering&some | policies,
 		everything,
-		everything & some,
+		everything&some | predicates | requiredNodes,
 		everything&some&^suspension | preemption | quotas,
 		everything&some&feature(random.Uint64())&^suspension | preemption,
 		everything&some | gangs,

@@ -69,8 +69,14 @@ func (w *world) rest(deaf bool) {
 		if victim := w.missedVictim(a); victim != nil {
 			failf("%s waits, but could evict %s", a.Key, victim.Key)
 		}
+		w.expect(!w.couldClear(a), "%s waits, but could clear the node it requires", a.Key)
 		w.expect(a.signalled || !w.wantsNodes(a) || !w.fitTogether(a, waiting), "the autoscaler has not heard of %s", a.Key)
 		w.expect(a.hold == noHold || !w.isHalted(a.app), "%s is suspended, but keeps its hold", a.Key)
+	}
+	for _, q := range w.queues {
+		if victim := w.couldShed(q); victim != nil && !w.paused {
+			failf("%s stays over its max, but could shed %s", q.path, victim.Key)
+		}
 	}
 	if at, armed := w.scheduler.NextDeadline(); armed && !mayTick {
 		w.expect(at.Sub(w.now) > time.Minute, "the clock ticks on with nothing to retry")
