@@ -216,7 +216,7 @@ func (p *partition) tryOutOfLine(a *ask, inTurn bool) {
 	default:
 		retried := a.state == refused && fullTrial
 		p.refuse(&t)
-		if retried && p.isStarving(a) {
+		if d, _ := a.demand(); retried && p.isStarving(a) && p.quotaAdmits(a.app.queue, d) {
 			p.holdBestNode(a, nil)
 		}
 	}
