@@ -210,14 +210,14 @@ func (m *model) couldShed(over *queue) *ask {
 	})
 }
 
-// missedVictim returns a victim whose end alone would let a waiting ask run.
+// missedVictim returns a victim whose room alone would let a waiting ask run.
 func (m *model) missedVictim(a *ask) *ask {
 	if a.hold > starving || a.preemptions > 1 || !m.mayPreempt(a) || !m.mayStart(a) || !m.queues[0].withheld.isZero() {
 		return nil
 	}
 	return find(m.asks, func(victim *ask) bool {
 		n := victim.node
-		if !canBeVictim(victim) || n.drained || !n.claimed.isZero() || !m.passes(a, n, victim) {
+		if !canBeVictim(victim) || n.drained || !n.claimed.isZero() || !m.passes(a, n) {
 			return false
 		}
 		h := m.huntFor(a, n)

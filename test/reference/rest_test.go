@@ -12,7 +12,7 @@ const (
 	maxRounds = 2000
 )
 
-// runUntilQuiet follows the deadlines until nothing has been placed or stopped for
+// runUntilQuiet follows the deadlines until there has been no progress for
 // quietTime. Unless the resource manager is deaf, it confirms every release and
 // submits each victim again.
 func (w *world) runUntilQuiet(deaf bool) {

@@ -37,6 +37,7 @@ func (w *world) AskRejected(_, key, reason string) {
 
 func (w *world) AppUpdated(id string, state msg.AppState, _ string) {
 	w.effect("app", id, state.String())
+	w.progress++
 	p := w.app(id)
 	switch {
 	case state == msg.Expired:
@@ -185,7 +186,7 @@ func (w *world) catchUp() {
 			w.tally()
 			q := w.queue(e.Object)
 			w.expect(q.apps+q.children == 0 && (q.dynamic || q.draining), "queue %s was removed while in use", q.path)
-			w.queues = without(w.queues, q)
+			w.queues, w.progress = without(w.queues, q), w.progress+1
 		}
 	}
 	w.events.Reset()

@@ -37,7 +37,7 @@ type world struct {
 	scan                []*ask // that the autoscaler has heard of
 	predicateCalls      int
 
-	progress int // counts placements and releases
+	progress int // counts placements, releases, changes of state and pruned queues
 	counts   counts
 	digest   uint32 // of all effects
 	trace    io.Writer
