@@ -55,6 +55,15 @@ func resourceNames(all ...view.Amounts) []string {
 	})
 }
 
+// worthShowing returns the resources in use or limited. Every pod counts one of
+// "pods", which says little unless it is limited.
+func worthShowing(used []view.Amounts, limits ...view.Amounts) []string {
+	limited := resourceNames(limits...)
+	return slices.DeleteFunc(resourceNames(slices.Concat(used, limits)...), func(name string) bool {
+		return name == "pods" && !slices.Contains(limited, name)
+	})
+}
+
 // formatAmounts writes what parseAmounts reads.
 func formatAmounts(amounts view.Amounts) string {
 	var pairs []string

@@ -23,11 +23,14 @@ least max on the way up to root, whose max is the capacity of the partition.`,
 		Example: "  allot queues\n  allot queues root.research --resource vcore",
 		Args:    arguments(0, 1),
 	}
-	only := cmd.Flags().StringSlice("resource", nil, "show only these `resources`")
+	only := cmd.Flags().StringSlice("resource", nil, "show these `resources`, and no others")
 	var tree queueTree
 	return remote(cmd, func(ctx context.Context, core *client.Client, args []string) ([]view.Queue, error) {
 		queues, err := core.Queues(ctx)
 		if err != nil {
+			return nil, err
+		}
+		if err := checkResources(queues, *only); err != nil {
 			return nil, err
 		}
 		tree = newQueueTree(queues, *only)
@@ -40,6 +43,22 @@ least max on the way up to root, whose max is the capacity of the partition.`,
 		}
 		return slices.DeleteFunc(slices.Clone(queues), func(q view.Queue) bool { return !strings.HasPrefix(q.Path+".", top+".") }), nil
 	}, func(s *screen, queues []view.Queue) { tree.show(s, queues) })
+}
+
+// checkResources keeps a mistyped name from showing as an idle resource.
+func checkResources(queues []view.Queue, names []string) error {
+	known := view.Amounts{}
+	for _, q := range queues {
+		for _, amounts := range []view.Amounts{q.Allocated, q.Pending, q.Guaranteed, q.Max} {
+			maps.Copy(known, amounts)
+		}
+	}
+	for _, name := range names {
+		if _, ok := known[name]; !ok {
+			return fmt.Errorf("no queue has the resource %q; they have %q", name, resourceNames(known))
+		}
+	}
+	return nil
 }
 
 // queueTree knows the whole tree, even when only a part is shown.
@@ -114,7 +133,7 @@ func (t queueTree) show(s *screen, queues []view.Queue) {
 func (t queueTree) rows(q view.Queue, label string) [][]string {
 	names := t.resources
 	if len(names) == 0 {
-		names = resourceNames(q.Allocated, q.Guaranteed, q.Max, q.Pending)
+		names = worthShowing([]view.Amounts{q.Allocated, q.Pending}, q.Guaranteed, q.Max)
 	}
 	notes := marks(map[string]bool{"dynamic": q.Dynamic, "draining": q.Draining, "suspended": q.Suspended, "withholds": q.Withhold})
 	return byResource([]string{label}, names, func(name string) []string {

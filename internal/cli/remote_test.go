@@ -114,6 +114,7 @@ root             vcore     ██████░░░░░░░░░░  37%
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 	expect(t, "queues root.Research.notebooks --resource vcore", 0, "APPS root.research.notebooks vcore ████████████████ 100% 4 - - 1 1")
+	expect(t, "queues --resource cpu", 1, `they have ["vcore" "memory"]`)
 	expect(t, "queues notebooks", 1, `did you mean "root.research.notebooks"?`)
 	if got := decoded[[]view.Queue](t, "queues", "root.research"); len(got) != 2 || got[0].Guaranteed["vcore"] != 1500 {
 		t.Errorf("the subtree is %+v", got)

@@ -28,7 +28,7 @@ contains it. Each has an entry for root, and one for every queue that limits the
 }
 
 func usageRows(u view.Usage) [][]string {
-	return byResource([]string{u.Name, string(u.Kind), u.Queue}, resourceNames(u.Used, u.Max), func(name string) []string {
+	return byResource([]string{u.Name, string(u.Kind), u.Queue}, worthShowing([]view.Amounts{u.Used}, u.Max), func(name string) []string {
 		return []string{name, bar(u.Used[name], u.Max[name]), amountOf(u.Used, name), quantity(u.Max, name)}
 	}, []string{slots(u.RunningApplications, u.MaxApplications)})
 }

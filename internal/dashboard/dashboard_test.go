@@ -73,7 +73,7 @@ func TestFromEmptyToBusyToLost(t *testing.T) {
 	m.AddNode("node-1", 12)
 	m.Submit(testcluster.Job{ID: "train", Queue: "root.research.notebooks", User: "ada", Asks: 5, Cores: 1})
 	m.Submit(testcluster.Job{ID: "report", Queue: "root.batch", User: "bob", Asks: 3, Cores: 1})
-	p.shows("#totals", "Applications 2", "Allocations 6", "Pending asks 2", "Nodes 1")
+	p.shows("#totals", "Applications 2 2 running", "Allocations 6", "Pending asks 2", "Nodes 1")
 	p.shows("#queues", "research fair 4 / 4 2 guaranteed")
 	p.shows("#usage tbody tr", "bob root.batch 2 / 2 vcore")
 	p.shows("#utilization", "50% vcore 6 of 12")
@@ -84,7 +84,7 @@ func TestFromEmptyToBusyToLost(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.shows("#applications", "queue max "+why.Reason.Text, "user limit")
+	p.shows("#applications", "queue max "+strings.ReplaceAll(why.Reason.Text, "`", ""), "user limit")
 
 	// The first link is root's, the second root.batch's.
 	p.press("#queues tr:nth-child(2) .link", kb.Enter)

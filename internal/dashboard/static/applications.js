@@ -3,7 +3,7 @@
 import { h, render } from "./dom.js";
 import { amounts, count, duration, plural } from "./format.js";
 import { List } from "./list.js";
-import { badge, disclosure, muted, toggle } from "./widgets.js";
+import { badge, disclosure, muted, queuePath, toggle } from "./widgets.js";
 
 const mostRefusals = 10;
 
@@ -12,6 +12,9 @@ const lasting = new Set(["larger-than-any-node", "no-nodes", "rejected"]);
 const passing = new Set(["in-line", "placeholder", "preempting", "node-room", "backoff"]);
 
 const blocker = (name) => badge(name.replaceAll("-", " "), lasting.has(name) ? "bad" : passing.has(name) ? "" : "warn");
+
+// A reason puts names between backquotes.
+const sentence = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("b", null, part) : part));
 
 export class Applications extends List {
   route = "applications";
@@ -85,12 +88,12 @@ export class Applications extends List {
     return [
       h("tr", { key: `row ${id}` },
         h("th", { scope: "row" }, disclosure(id, open, flip)),
-        h("td", null, application.queue),
+        h("td", null, queuePath(application.queue)),
         h("td", null, application.user),
         h("td", { class: "tight" }, duration(Date.parse(this.context.overview.time) - Date.parse(application.submitted))),
         h("td", { class: "tight" }, count(application.pendingAsks)),
         h("td", { class: "reason" }, reason && reason.blocker !== "none"
-          ? [blocker(reason.blocker), " ", h("span", null, reason.text)]
+          ? [blocker(reason.blocker), " ", sentence(reason.text)]
           : muted(application.state.toLowerCase(), application.suspended && ", suspended"))),
       open && h("tr", { key: `details ${id}`, class: "details" }, h("td", { colspan: 6 }, details(application))),
     ];

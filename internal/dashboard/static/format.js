@@ -21,10 +21,11 @@ export function amount(name, value) {
   return rounded.format(value) + byteUnits[unit];
 }
 
-// Every pod counts one of "pods", so it says least.
-const ranks = new Map([["vcore", -2], ["memory", -1], ["pods", 1]]);
+// Devices, whose names have a vendor's prefix, tend to be scarce; "pods" seldom is.
+const ranks = new Map([["vcore", 0], ["memory", 1], ["pods", 4]]);
+const rank = (name) => ranks.get(name) ?? (name.includes("/") ? 2 : 3);
 
-export const inOrder = (names) => [...names].sort((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0) || (a < b ? -1 : 1));
+export const inOrder = (names) => [...names].sort((a, b) => rank(a) - rank(b) || (a < b ? -1 : 1));
 
 // amounts may be cut to the leading resources, where there is little room.
 export const amounts = (values, most = Infinity) =>

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { h } from "./dom.js";
 import { amountOf, inOrder } from "./format.js";
 import { List } from "./list.js";
-import { badge, meter, muted } from "./widgets.js";
+import { badge, meter, muted, queuePath } from "./widgets.js";
 
 // OptionalList is sent whole, and hidden while it is empty.
 class OptionalList extends List {
@@ -36,7 +36,7 @@ export class Reservations extends OptionalList {
         refines !== undefined && muted(`refines ${refines} `),
         reservation.declared && badge("from the queue file"),
         Object.entries(reservation.labels ?? {}).map(([name, value]) => badge(`${name}=${value}`))),
-      h("td", null, reservation.queue),
+      h("td", null, queuePath(reservation.queue)),
       h("td", null, reservation.node, " ", !reservation.attached && badge("waits for its node", "warn")),
       h("td", null, h("div", { class: "meters" },
         inOrder(Object.keys(resources ?? {})).map((name) => meter(name, { used: amountOf(used, name), max: resources[name], label: name })))));

@@ -24,10 +24,10 @@ function smoothed(samples) {
   });
 }
 
-function totals({ partition, counters }, latest) {
+function totals({ partition, queues, counters }, latest) {
   const total = (term, figure, note) => h("div", null, h("dt", null, term), h("dd", { class: "figure" }, figure), h("dd", { class: "muted" }, note));
   return [
-    total("Applications", count(partition.applications), "active"),
+    total("Applications", count(partition.applications), `${count(queues.items[0]?.runningApplications ?? 0)} running`),
     total("Allocations", count(partition.allocations), amounts(partition.allocated, 2) || "nothing runs"),
     total("Pending asks", count(partition.pendingAsks), amounts(partition.pending, 2) || "nothing waits"),
     total("Nodes", count(partition.nodes), partition.drainedNodes ? `${count(partition.drainedNodes)} drained` : amounts(partition.capacity, 2) || "none has joined"),
@@ -39,7 +39,7 @@ function throughput(history) {
   const latest = history.at(-1);
   const span = Math.max(shortestSpan, latest.time - history[0].time);
   return h("div", { class: "charts" },
-    chart(history, span, [["allocated", "placed/s"], ["released", "released/s"]]),
+    chart(history, span, [["allocated", "placed per second"], ["released", "released"]]),
     chart(history, span, [["pendingAsks", "pending asks"]]));
 }
 
@@ -57,7 +57,7 @@ function chart(history, span, series) {
   const line = (field) => "M" + history.map((sample) => `${x(sample)} ${(100 - (100 * sample[field]) / top).toFixed(2)}`).join("L");
   const [[shaded]] = series;
   return h("figure", { class: "chart" },
-    h("figcaption", null, series.map(([field, label]) => h("span", { class: `key ${field}` }, h("b", null, rate(latest[field])), ` ${label}`))),
+    h("figcaption", null, series.map(([field, label]) => h("span", { class: `key ${field}` }, label))),
     h("div", { class: "y-axis", "aria-hidden": true }, [top, top / 2, 0].map((tick) => muted(count(tick)))),
     h("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true },
       h("path", { class: "grid", d: "M0 0H100M0 50H100M0 100H100" }),

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { amountOf, amounts, count, inOrder } from "./format.js";
 import { List } from "./list.js";
-import { badge, meter, muted } from "./widgets.js";
+import { badge, meter, muted, queuePath } from "./widgets.js";
 
 export class Usage extends List {
   route = "usage";
@@ -17,7 +17,7 @@ export class Usage extends List {
     const limited = inOrder(Object.keys(usage.max ?? {}));
     return h("tr", { key: JSON.stringify([usage.kind, usage.name, usage.queue]) },
       h("th", { scope: "row" }, usage.name, " ", usage.kind === "group" && badge("group")),
-      h("td", null, usage.queue),
+      h("td", null, queuePath(usage.queue)),
       h("td", null, limited.length > 0
         ? h("div", { class: "meters" }, limited.map((name) => meter(name, { used: amountOf(usage.used, name), max: usage.max[name], label: name })))
         : [amounts(usage.used, 2) || "nothing", muted(" / no limit")]),

@@ -7,6 +7,9 @@ export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, 
 export const empty = (text) => h("p", { class: "empty" }, text);
 export const muted = (...text) => h("span", { class: "muted" }, text);
 
+// queuePath lets a line break at the dots.
+export const queuePath = (path) => path.split(/(?=\.)/).map((part) => [h("wbr"), part]);
+
 export function table(headings, rows) {
   return h("div", { class: "scroll" },
     h("table", null,
