@@ -85,6 +85,14 @@ func amountOf(amounts view.Amounts, name string) string {
 	return resource.FormatAmount(name, amounts[name])
 }
 
+// optionalAmount is blank at 0, so that a table without any drops the column.
+func optionalAmount(amounts view.Amounts, name string) string {
+	if amounts[name] == 0 {
+		return ""
+	}
+	return amountOf(amounts, name)
+}
+
 // bar is empty only at nothing, and full only at the limit.
 func bar(used, limit int64) string {
 	if limit <= 0 {

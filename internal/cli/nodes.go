@@ -38,11 +38,7 @@ func nodeRows(node view.Node) [][]string {
 	maps.DeleteFunc(offered, func(_ string, amount int64) bool { return amount == 0 })
 	notes := marks(map[string]bool{"drained": node.Drained, "held": node.Held})
 	return byResource([]string{node.ID}, resourceNames(offered, node.Allocated, node.Occupied), func(name string) []string {
-		foreign := ""
-		if node.Occupied[name] > 0 {
-			foreign = amountOf(node.Occupied, name)
-		}
 		usage := bar(node.Allocated[name]+node.Occupied[name], offered[name])
-		return []string{name, usage, amountOf(node.Allocated, name), foreign, amountOf(offered, name)}
+		return []string{name, usage, amountOf(node.Allocated, name), optionalAmount(node.Occupied, name), amountOf(offered, name)}
 	}, []string{strconv.Itoa(node.Allocations), notes})
 }

@@ -142,6 +142,7 @@ func TestListsAndWhy(t *testing.T) {
 	expect(t, "why training training/4", 0, why.Reason.Text, "Ask training/4")
 	expect(t, "apps --pending", 0, why.Reason.Text)
 	expect(t, "why trainign", 1, `did you mean "training"?`)
+	expect(t, "why weekly", 1, `did you mean "weekly-report"?`)
 	expect(t, "why", 1, "usage: allot why APPLICATION [ASK]")
 
 	m.Submit(testcluster.Job{ID: "stray", Queue: "root.reserch", User: "ada"})
@@ -167,7 +168,7 @@ func TestReservations(t *testing.T) {
 	expect(t, "reserve launch vcore=1500m,memory=2Gi --queue root --node node-1 --label team=a", 0, "Reserved vcore=1500m,memory=2Gi on node-1 for root as launch.")
 	expect(t, "reserve part memory=1Gi --queue root.batch --refines launch", 0, "out of launch")
 	expect(t, "unreserve launch vcore=500m", 0, "Gave back vcore=500m of launch.")
-	expect(t, "reservations", 0, "launch root node-1 vcore", "0 1 team=a", "part root.batch node-1 memory", "1Gi launch")
+	expect(t, "reservations", 0, "launch root node-1 vcore", "0 1 team=a", "0 1Gi 2Gi", "part root.batch node-1 memory", "1Gi launch")
 	expect(t, "unreserve part", 0, "Gave back all of part.")
 	if left := decoded[[]view.Reservation](t, "reservations"); len(left) != 1 || left[0].Resources["vcore"] != 1000 {
 		t.Errorf("left are %+v", left)

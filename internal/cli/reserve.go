@@ -89,7 +89,7 @@ func newReservationsCommand() *cobra.Command {
 	}, func(ctx context.Context, core *client.Client, _ []string) ([]view.Reservation, error) {
 		return core.Reservations(ctx)
 	}, func(s *screen, all []view.Reservation) {
-		heading := []string{"ID", "QUEUE", "NODE", "RESOURCE", "USAGE", "USED", "RESERVED", "REFINES", "LABELS", "NOTES"}
+		heading := []string{"ID", "QUEUE", "NODE", "RESOURCE", "USAGE", "USED", "REFINED", "RESERVED", "REFINES", "LABELS", "NOTES"}
 		showPage(s, view.Page[view.Reservation]{Total: len(all), Items: all}, "reservations", heading, reservationRows)
 	})
 }
@@ -99,8 +99,8 @@ func reservationRows(r view.Reservation) [][]string {
 	for _, name := range slices.Sorted(maps.Keys(r.Labels)) {
 		labels = append(labels, name+"="+r.Labels[name])
 	}
-	notes := marks(map[string]bool{"declared": r.Declared, "waits-for-node": !r.Attached})
+	notes := marks(map[string]bool{"declared": r.Declared, "inactive: " + r.Inactive: !r.Attached})
 	return byResource([]string{r.ID, r.Queue, r.Node}, resourceNames(r.Resources), func(name string) []string {
-		return []string{name, bar(r.Used[name], r.Resources[name]), amountOf(r.Used, name), amountOf(r.Resources, name)}
+		return []string{name, bar(r.Used[name], r.Resources[name]), amountOf(r.Used, name), optionalAmount(r.Refined, name), amountOf(r.Resources, name)}
 	}, []string{r.Refines, strings.Join(labels, ","), notes})
 }

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { amountOf, inOrder } from "./format.js";
+import { amountOf, amounts, inOrder } from "./format.js";
 import { List } from "./list.js";
 import { badge, meter, muted, queuePath } from "./widgets.js";
 
@@ -37,9 +37,10 @@ export class Reservations extends OptionalList {
         reservation.declared && badge("from the queue file"),
         Object.entries(reservation.labels ?? {}).map(([name, value]) => badge(`${name}=${value}`))),
       h("td", null, queuePath(reservation.queue)),
-      h("td", null, reservation.node, " ", !reservation.attached && badge("waits for its node", "warn")),
+      h("td", null, reservation.node, " ", !reservation.attached && [badge("inactive", "warn"), muted(reservation.inactive)]),
       h("td", null, h("div", { class: "meters" },
-        inOrder(Object.keys(resources ?? {})).map((name) => meter(name, { used: amountOf(used, name), max: resources[name], label: name })))));
+        inOrder(Object.keys(resources ?? {})).map((name) => meter(name, { used: amountOf(used, name), max: resources[name], label: name }))),
+        reservation.refined && muted(`${amounts(reservation.refined)} passed on to refinements`)));
   }
 }
 
