@@ -36,6 +36,11 @@ type askerState struct {
 	timer    timer
 	dormant  bool
 	lastPass instant
+	// coolsAt is when the cooldown of its last failed hunt ends.
+	coolsAt instant
+	// hopeless are asks that found no victims. Until something changes they answer for
+	// those that need more.
+	hopeless []*ask
 }
 
 // guarantor is the nearest queue, from q up, that has a guarantee.
@@ -61,19 +66,20 @@ func (p *partition) wakeDormantAskers() {
 	}
 	for _, q := range p.dormantAskers {
 		q.asker.dormant = false
-		p.considerAsker(q, q.asker.lastPass.add(passInterval))
+		p.considerAsker(q, max(q.asker.lastPass.add(passInterval), q.asker.coolsAt))
 	}
 	p.dormantAskers = nil
 }
 
-// isEntitled reports whether size fits what is left of the guarantee, in all of
-// its resources that the guarantee names. That each preemption brings a queue
-// nearer to its guarantee, and takes none below, is why evictions come to an end.
-func (q *queue) isEntitled(size resource.Vector) bool {
-	return !slices.ContainsFunc(size, func(e resource.Entry) bool {
-		guaranteed, named := q.Guaranteed.Lookup(e.ID)
-		return named && e.Amount > resource.Sub(guaranteed, resource.Add(q.remains(e.ID), q.Claimed.Get(e.ID)))
-	})
+// entitlement is what is left of the guarantee, as a limit. An ask must be within
+// it: that each preemption brings a queue nearer to its guarantee, and takes none
+// below, is why evictions come to an end.
+func (q *queue) entitlement() resource.Vector {
+	left := slices.Clone(q.Guaranteed)
+	for i, e := range left {
+		left[i].Amount = resource.Sub(e.Amount, resource.Add(q.remains(e.ID), q.Claimed.Get(e.ID)))
+	}
+	return left
 }
 
 // setback records a failed hunt. The next comes after a cooldown, and only if
@@ -88,9 +94,8 @@ type pass struct {
 	*partition
 	queue, guarantor *queue
 	// next is the earliest time at which waiting alone could change the outcome.
-	next instant
-	// hopeless are asks that found no victims, and answer for those that need more.
-	hopeless []*ask
+	next        instant
+	entitlement resource.Vector
 }
 
 func (p *partition) preemptFor(q *queue) {
@@ -100,6 +105,10 @@ func (p *partition) preemptFor(q *queue) {
 	}
 	p.flush()
 	changesBefore := p.changes
+	ps.entitlement = ps.guarantor.entitlement()
+	q.asker.hopeless = slices.DeleteFunc(q.asker.hopeless, func(a *ask) bool {
+		return a.extra.setback.changes != p.changes || a.extra.setback.until <= p.now
+	})
 	candidates := ps.candidatesAside()
 	p.first(q, goal{admits: ps.admits, accepts: func(s *shape) bool {
 		candidates = ps.appendEligible(candidates, s)
@@ -132,7 +141,7 @@ func (ps *pass) admits(leaf *queue, d demand.Demand) bool {
 		}
 		inside = inside && q != ps.guarantor
 	}
-	return ps.guarantor.isEntitled(d.Size.Vector)
+	return d.Size.Within(ps.entitlement)
 }
 
 // candidatesAside returns the queue's asks that hold a node or were refused.
@@ -153,6 +162,11 @@ func (ps *pass) candidatesAside() (asks []*ask) {
 func (ps *pass) appendEligible(candidates []*ask, s *shape) []*ask {
 	// A queue that a reload has made a parent asks for its own applications only.
 	if s.app.queue != ps.queue || !s.mayPreempt || s.needs&demand.NodeRoom == 0 || !ps.isOver(s.setback) {
+		return candidates
+	}
+	if easier := ps.hopelessBeside(s.head); easier != nil {
+		s.setback = easier.extra.setback
+		ps.isOver(s.setback)
 		return candidates
 	}
 	for a := s.head; a != nil && len(candidates) < huntsPerPass; a = a.next {
@@ -207,9 +221,10 @@ func (ps *pass) try(a *ask) {
 		h.retryAt = easier.extra.setback.mendedAt
 	case !ps.gangMayPreempt(a, d):
 	case h.run():
+		ps.entitlement = ps.guarantor.entitlement()
 		return
 	case h.asked == 0:
-		ps.hopeless = append(ps.hopeless, a)
+		ps.queue.asker.hopeless = append(ps.queue.asker.hopeless, a)
 	}
 	failed := &setback{until: ps.now.add(preemptionCooldown), mendedAt: h.retryAt, changes: ps.changes}
 	if a.more().setback = failed; h.asked > 0 {
@@ -217,13 +232,14 @@ func (ps *pass) try(a *ask) {
 	} else if a.shape != nil {
 		a.shape.setback = failed
 	}
+	ps.queue.asker.coolsAt = failed.until
 	ps.isOver(failed)
 }
 
 // hopelessBeside returns an ask that has just failed although it needs less of the
 // same resources, and has no lower priority.
 func (ps *pass) hopelessBeside(a *ask) *ask {
-	for _, failed := range ps.hopeless {
+	for _, failed := range ps.queue.asker.hopeless {
 		if failed.spec.Priority >= a.spec.Priority && len(failed.size.Vector) == len(a.size.Vector) && failed.size.FitsIn(a.size.Vector) {
 			return failed
 		}
@@ -235,5 +251,5 @@ func (ps *pass) hopelessBeside(a *ask) *ask {
 // its guarantee covers all of it.
 func (ps *pass) gangMayPreempt(a *ask, d demand.Demand) bool {
 	return d.Needs&demand.GangStart == 0 || ps.gangFits(a) ||
-		ps.guarantor.isEntitled(a.app.gang.total.Plus(ps.guarantor.gangNeed.Vector()))
+		a.app.gang.total.Plus(ps.guarantor.gangNeed.Vector()).Within(ps.entitlement)
 }
