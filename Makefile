@@ -1,7 +1,6 @@
 # run and test need only Go. lint needs golangci-lint v2; e2e and bench-k8s say what they need.
-MODULES := . test/peer k8s
 
-.PHONY: run test build lint fuzz soak test-peer e2e bench bench-peer bench-k8s
+.PHONY: run test build lint fuzz soak test-traces test-peer e2e bench bench-peer bench-k8s
 
 run:
 	go run ./cmd/core --demo
@@ -17,11 +16,18 @@ build:
 	go build -o bin/allot-core ./cmd/core
 
 lint:
-	set -e; for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...); done
+	go vet ./... && golangci-lint run ./...
+	cd test/peer && go vet ./... && golangci-lint run ./...
+	cd k8s && CGO_ENABLED=0 go vet -tags e2e,bench ./...
+	$(MAKE) -C k8s lint
 
 fuzz:
 	go test ./internal/config -run '^$$' -fuzz '^FuzzParse$$' -fuzztime 10s
 	go test ./internal/config -run '^$$' -fuzz '^FuzzParseQuantity$$' -fuzztime 5s
+
+# The longest trace is too slow under the race detector, and is left out of "test".
+test-traces:
+	go test ./internal/sim
 
 test-peer:
 	cd test/peer && go test ./...
@@ -30,7 +36,7 @@ bench:
 	go run ./test/perf/cmd/bench $(ARGS)
 
 bench-peer:
-	cd test/peer && go run ./cmd/bench-peer $(ARGS)
+	cd test/peer && go run ./cmd/bench $(ARGS)
 
 e2e:
 	$(MAKE) -C k8s e2e

@@ -51,6 +51,8 @@ type AddApp struct {
 	MaxResources, Guaranteed resource.Vector
 	// Invalid, if set, rejects the application for a fault found at the edge.
 	Invalid error
+	// Resolved says that Groups were looked up. The user name is checked only if they were sent.
+	Resolved bool
 	// GroupsErr is a failed group lookup. It rejects an application that is not forced.
 	GroupsErr error
 }

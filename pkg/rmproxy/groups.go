@@ -41,6 +41,7 @@ func (m *manager) awaitsGroups(next item) bool {
 		return false
 	}
 	kind := m.resolverOf(key.partition)
+	added.Resolved = true
 	var cached bool
 	if added.Groups, added.GroupsErr, cached = m.resolver.Cached(kind, added.User); !cached {
 		m.resolving[key] = nil

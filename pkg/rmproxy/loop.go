@@ -70,6 +70,8 @@ func (m *manager) handle(next item) {
 	if next.do != nil {
 		next.do()
 	} else if !m.awaitsGroups(next) {
+		// Inputs of one batch keep their order of arrival in their timestamps.
+		m.now = m.now.Add(time.Nanosecond)
 		m.scheduler.Apply(m.now, next.input)
 	}
 }

@@ -125,7 +125,7 @@ func identify(in *msg.AddApp, forced bool) (*msg.AddApp, error) {
 		return in, fmt.Errorf("application %q has no user", in.ID)
 	case in.GroupsErr != nil:
 		return in, fmt.Errorf("cannot find the groups of user %q: %w", in.User, in.GroupsErr)
-	case !forced && !config.ValidUser(in.User):
+	case !forced && len(in.Groups) > 0 && !in.Resolved && !config.ValidUser(in.User):
 		return in, fmt.Errorf("%q is not a valid user name", in.User)
 	case len(in.Groups) == 0:
 		settled.Groups = []string{in.User}
