@@ -45,7 +45,7 @@ func TestStateUpdatePrecedesTimeoutReleases(t *testing.T) {
 			s.asks(&si.Allocation{ApplicationID: "g", AllocationKey: key, TaskGroupName: "w", Placeholder: true, ResourcePerAlloc: milli(1)})
 		}
 		s.expect("new p1")
-		time.Sleep(time.Minute)
+		time.Sleep(time.Minute + time.Millisecond)
 		s.expect("Failing g", "TIMEOUT p1", "TIMEOUT p2")
 	})
 }
