@@ -25,6 +25,9 @@ fuzz:
 	go test ./internal/config -run '^$$' -fuzz '^FuzzParse$$' -fuzztime 10s
 	go test ./internal/config -run '^$$' -fuzz '^FuzzParseQuantity$$' -fuzztime 5s
 
+soak:
+	go test ./test/reference -run TestSeededRuns -steps 10000000 -timeout 0 -v
+
 # The longest trace is too slow under the race detector, and is left out of "test".
 test-traces:
 	go test ./internal/sim

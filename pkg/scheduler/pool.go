@@ -198,7 +198,8 @@ func (p *partition) admitsOn(n *node, from *queue, d demand.Demand) bool {
 	if !n.Schedulable && d.Needs&demand.NodeRoom != 0 || !n.hasRoomFor(d.Size.Vector, n.reservedFor(from)) {
 		return false
 	}
-	for q, offered := from, true; q != nil; q = q.parent {
+	for q := from; q != nil; q = q.parent {
+		var offered bool
 		if pl := n.pools[q]; pl != nil {
 			idle := pl.idle.Vector()
 			d.Charge, d.Size = &demand.Size{Vector: d.Charged().Minus(idle)}, &demand.Size{Vector: d.Size.Minus(idle)}

@@ -25,7 +25,8 @@ func (q *queue) offer(d demand.Demand) (demand.Demand, bool) {
 // quotaAdmits reports whether a demand passes every queue from q up, and the
 // cluster as a whole.
 func (p *partition) quotaAdmits(q *queue, d demand.Demand) bool {
-	for offered := true; q != nil; q = q.parent {
+	for ; q != nil; q = q.parent {
+		var offered bool
 		if d, offered = q.offer(d); !offered {
 			return false
 		}

@@ -87,9 +87,10 @@ func (p *partition) setSuspended(what msg.Suspension, suspended bool) {
 // suspensionChanged wakes the asks that wait outside the orders.
 func (p *partition) suspensionChanged(app *app) {
 	for a := range app.aside.all() {
-		if a.state == held {
+		switch a.state {
+		case held:
 			p.wakeHold(a.extra.hold)
-		} else if a.state == awaitingSwap {
+		case awaitingSwap:
 			p.wakeSwaps(a.taskGroup())
 		}
 	}
