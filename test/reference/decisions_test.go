@@ -44,7 +44,7 @@ func (w *world) checkTurn(a *ask) {
 		}
 	}
 	next := w.nextIn(w.queues[0])
-	if len(next.asks) == 1 {
+	if len(filter(next.asks, w.isInLine)) == 1 {
 		w.counts.exact++
 	}
 	// What only reserved room lets run comes after all else.

@@ -170,7 +170,7 @@ func (w *world) checkQuotaEviction(victim *ask, over *queue) {
 // couldClear reports whether an ask could evict enough on the node that it requires.
 func (m *model) couldClear(a *ask) bool {
 	n := m.node(a.RequiredNode)
-	if n == nil || a.refused || !m.mayStart(a) || !m.hasQuota(a, nil, a.hold == required) || !m.passes(a, n) {
+	if n == nil || !n.leaving.isZero() || a.refused || !m.mayStart(a) || !m.hasQuota(a, nil, a.hold == required) || !m.passes(a, n) {
 		return false
 	}
 	kept := n.claimed

@@ -87,9 +87,18 @@ func (m *model) nextOf(p *app) (c choice) {
 			if c.asks, c.sure = append(c.asks, a), !m.mayBeAside(a); c.sure {
 				break
 			}
+		} else if m.looksInLine(a) {
+			c.asks = append(c.asks, a)
 		}
 	}
 	return c
+}
+
+// looksInLine reports whether only a trial shows that an ask cannot run. Until then
+// its leaf may be the one by which DRF ranks a parent.
+func (m *model) looksInLine(a *ask) bool {
+	return (a.RequiredNode != "" || find(m.nodes, func(n *node) bool { return hasSharedRoom(a, n) }) != nil) &&
+		!m.isHalted(a.app) && !m.awaitsSwap(a) && m.canHaveSlot(a.app) && m.hasQuota(a, nil, false)
 }
 
 // isInLine reports whether an ask could run without the help of a reservation.

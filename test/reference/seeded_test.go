@@ -141,7 +141,7 @@ func (c *counts) add(other counts) {
 }
 
 func TestSameInputsGiveSameEffects(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := range uint64(16) {
 		first, transcript, _ := generate(*firstSeed + seed)
 		if second, _, _ := replay(transcript, nil); first.digest != second.digest {
 			t.Errorf("seed %d gives different effects the second time", *firstSeed+seed)

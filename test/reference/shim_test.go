@@ -200,9 +200,13 @@ func (w *world) beginHold(a *ask, n *node, message string) {
 	} else if strings.Contains(message, "preempt") {
 		kind = claim
 	}
-	// A starving holder keeps its slot and its gang's start when it goes on to preempt.
-	carriesOn := w.unheld.ask == a
-	w.expect(!w.paused && a.stage == pending && a.hold == noHold && (carriesOn || !w.isHalted(a.app) && !w.awaitsSwap(a) && w.canHaveSlot(a.app)),
+	// When one hold replaces another, the application keeps its slot and its gang's start.
+	if ended := w.unheld.ask; ended != nil && ended.app == a.app {
+		if a.app.holds++; ended.Placeholder {
+			a.app.placeholderHolds++
+		}
+	}
+	w.expect(!w.paused && a.stage == pending && a.hold == noHold && !w.isHalted(a.app) && !w.awaitsSwap(a) && w.canHaveSlot(a.app),
 		"%s took a hold, but may not start", a.Key)
 	switch kind {
 	case starving:
