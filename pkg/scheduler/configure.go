@@ -111,6 +111,7 @@ func (p *partition) configure(listed *config.Partition, accounts *ugm.Manager) {
 	p.declareReservations(listed.Reservations)
 	p.recheckHolds()
 	p.releaseHeldBack()
+	p.flush() // resets the timers of quota preemption before any can fire
 	p.record(events.Event{Type: events.Queue, Change: events.Set, Detail: events.QueueConfig, Object: p.root.Path})
 }
 
