@@ -26,7 +26,7 @@ fuzz:
 	go test ./internal/config -run '^$$' -fuzz '^FuzzParseQuantity$$' -fuzztime 5s
 
 soak:
-	go test ./test/reference -run TestSeededRuns -steps 10000000 -timeout 0 -v
+	GOGC=400 go test ./test/reference -run TestSeededRuns -steps 10000000 -timeout 0 -v
 
 # The longest trace is too slow under the race detector, and is left out of "test".
 test-traces:

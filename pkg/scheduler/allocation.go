@@ -150,7 +150,7 @@ type usageHistory struct {
 }
 
 func (r *appRecord) addHistory(a *ask, instanceType string, ran time.Duration) {
-	if ran < time.Second {
+	if ran = ran.Round(time.Millisecond); ran < time.Second {
 		return
 	}
 	i := slices.IndexFunc(r.history, func(h usageHistory) bool { return h.instanceType == instanceType })
