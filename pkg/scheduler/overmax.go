@@ -44,6 +44,21 @@ func (p *partition) enforceMax(q *queue) {
 	p.shed(q, whole, q)
 	// Shares too small for any victim leave some of the excess; any leaf may give it.
 	p.evictExcess(q, q.excess(), q)
+	if len(p.stillOver.items) == 0 {
+		p.stillOverSince = p.changes
+	}
+	p.stillOver.add(q)
+}
+
+// rewatchMax gives queues that could not shed enough another turn after any change:
+// work elsewhere can lift the guarantee of an ancestor that stood in the way.
+func (p *partition) rewatchMax() {
+	if len(p.stillOver.items) > 0 && p.stillOverSince != p.changes {
+		for _, q := range p.stillOver.items {
+			p.watchMax(q)
+		}
+		p.stillOver = roster[*queue]{}
+	}
 }
 
 // shed splits an excess among the children, in proportion to what each has beyond

@@ -86,5 +86,6 @@ func (p *partition) rest() {
 	p.flush()
 	p.backOffUnschedulable()
 	p.wakeDormantAskers()
+	p.rewatchMax()
 	p.armSignals()
 }

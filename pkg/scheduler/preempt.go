@@ -29,7 +29,10 @@ type preemption struct {
 	// clearing are the nodes on which something was last told to stop.
 	clearing   []*node
 	huntCursor int
-	lastPrey   *queue
+	// stillOver have had quota preemption since changes stood at stillOverSince.
+	stillOver      roster[*queue]
+	stillOverSince uint64
+	lastPrey       *queue
 }
 
 type askerState struct {
