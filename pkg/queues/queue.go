@@ -60,21 +60,6 @@ func (q *Queue) Admits(size resource.Vector) bool {
 // CanRunApp reports whether this queue's own maxapplications admits one more.
 func (q *Queue) CanRunApp() bool { return q.MaxApps == 0 || q.RunningApps < q.MaxApps }
 
-// Headroom returns the least room that any max from here to the root leaves. A
-// resource that it does not name is limited only by the cluster.
-func (q *Queue) Headroom() resource.Vector {
-	var headroom resource.Vector
-	for ; q != nil; q = q.Parent {
-		level := make(resource.Vector, len(q.Max))
-		for i, e := range q.Max {
-			level[i].ID = e.ID
-			level[i].Amount, _ = q.Room(e.ID)
-		}
-		headroom = headroom.Tighter(level)
-	}
-	return headroom
-}
-
 // CommonAncestor returns the deepest queue whose subtree holds both queues.
 func (q *Queue) CommonAncestor(other *Queue) *Queue {
 	for q != other {

@@ -170,8 +170,8 @@ func outranks(a, b *ask) bool {
 	return priorityAgainst(a.spec.Priority, a.app.queue, b.app.queue) > priorityAgainst(b.spec.Priority, b.app.queue, a.app.queue)
 }
 
-// takeOverHold hands a starving hold to the
-// first ask in line if that outranks the holder and has room nowhere.
+// takeOverHold hands a starving hold to the first ask in line, if that outranks the
+// holder and has room nowhere.
 func (p *partition) takeOverHold() bool {
 	if len(p.starvingHolds.items) == 0 || p.lowest == p.highest && !p.usesOffsets {
 		return false
