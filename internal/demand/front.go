@@ -3,7 +3,11 @@
 // none of them can run, the set is skipped without a look at its members.
 package demand
 
-import "github.com/allot-scheduler/allot/internal/resource"
+import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/resource"
+)
 
 // Needs are what a demand requires besides quota.
 type Needs uint8
@@ -55,10 +59,9 @@ const maxFront = 12
 
 // With adds d to the set, reusing the front's storage.
 func (f Front) With(d Demand) Front {
-	for _, known := range f {
-		if known == d || known.noHarderThan(d) {
-			return f
-		}
+	// Most demands that are added are there already, which shows without reading a size.
+	if slices.Contains(f, d) || slices.ContainsFunc(f, func(known Demand) bool { return known.noHarderThan(d) }) {
+		return f
 	}
 	kept := f[:0]
 	for _, known := range f {
@@ -79,6 +82,25 @@ func (f Front) Merge(other Front) Front {
 	}
 	for _, d := range other {
 		f = f.With(d)
+	}
+	return f
+}
+
+// MergeOffers adds the demands of other as offer changes them, but for those that
+// it turns down. Part of a front is a front, so nothing is compared while f has
+// only demands of other, unchanged.
+func (f Front) MergeOffers(other Front, offer func(Demand) (Demand, bool)) Front {
+	isPart := len(f) == 0
+	for _, d := range other {
+		offered, ok := offer(d)
+		if !ok {
+			continue
+		}
+		if isPart = isPart && offered == d; isPart {
+			f = append(f, d)
+		} else {
+			f = f.With(offered)
+		}
 	}
 	return f
 }

@@ -11,7 +11,10 @@ import (
 type Set []uint64
 
 // Has reports whether the set holds slot.
-func (s Set) Has(slot int32) bool { return int(slot/64) < len(s) && s[slot/64]&(1<<(slot%64)) != 0 }
+func (s Set) Has(slot int32) bool {
+	word := uint(slot) / 64 // unsigned, so that it compiles to a shift
+	return word < uint(len(s)) && s[word]&(1<<(uint(slot)%64)) != 0
+}
 
 // Add puts slot into the set.
 func (s *Set) Add(slot int32) {
@@ -126,10 +129,11 @@ func (s *Search) advance(l *list, at *cursor) {
 		for at.row < len(c.rows) {
 			row := &c.rows[at.row]
 			at.row++
-			if s.among.Has(row.slot) == s.only && !s.admits(&row.room) {
+			eligible := s.among.Has(row.slot) == s.only
+			if eligible && !s.admits(&row.room) {
 				continue
 			}
-			if tighten = false; s.among.Has(row.slot) == s.only && s.index.bySlot[row.slot].room.Covers(s.size) {
+			if tighten = false; eligible && s.index.bySlot[row.slot].room.Covers(s.size) {
 				at.found = row
 				return
 			}

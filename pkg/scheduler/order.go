@@ -134,11 +134,7 @@ func (p *partition) refreshApp(app *app) {
 
 	p.front = p.front[:0]
 	if app.isSchedulable() {
-		for _, d := range app.shapes.Front() {
-			if d, offered := app.offer(d); offered {
-				p.front = p.front.With(d)
-			}
-		}
+		p.front = p.front.MergeOffers(app.shapes.Front(), app.offer)
 	}
 	if app.lane != nil && (len(p.front) == 0 || app.lane.account != app.limitedBy) {
 		app.entry.Remove()
@@ -199,14 +195,7 @@ func (p *partition) refreshQueue(q *queue) {
 	priority := q.offsetPriority()
 	q.parent.priorities.replace(q.priority, priority)
 	q.priority = priority
-	p.front = p.front[:0]
-	for _, inner := range [...]demand.Front{q.laneOrder.Front(), q.childOrder.Front()} {
-		for _, d := range inner {
-			if d, offered := q.offer(d); offered {
-				p.front = p.front.With(d)
-			}
-		}
-	}
+	p.front = p.front[:0].MergeOffers(q.laneOrder.Front(), q.offer).MergeOffers(q.childOrder.Front(), q.offer)
 	if len(p.front) == 0 {
 		q.entry.Remove()
 		return
