@@ -8,7 +8,9 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -30,6 +32,7 @@ var (
 	heldCount = flag.Int("held", 10000, "pods held by a user limit in the backlog case")
 	patience  = flag.Duration("patience", time.Minute, "time that a scheduler gets to bind them all")
 	settings  = flag.String("settings", "", "shim settings to try instead of the shipped ones, as key=value,...")
+	profile   = flag.String("profile", "", "write a CPU profile of the first five seconds of allot-k8s to this file")
 )
 
 const (
@@ -67,6 +70,10 @@ func TestMain(m *testing.M) {
 
 // start runs a scheduler under the manifests' service account and client rate.
 func start(t testing.TB, c *Cluster, scheduler string) *Process {
+	if scheduler == "allot-k8s" && *profile != "" {
+		defer saveProfile(t)
+		return c.Run(t, scheduler, c.SchedulerEnv(t, Account), "../bin/"+scheduler, "--profiling")
+	}
 	if scheduler != "kube-scheduler" {
 		return c.Run(t, scheduler, c.SchedulerEnv(t, Account), "../bin/"+scheduler)
 	}
@@ -74,6 +81,24 @@ func start(t testing.TB, c *Cluster, scheduler string) *Process {
 	Must(t, err)
 	config := fmt.Sprintf(kubeSchedulerConfig, c.Credentials(t, Account), defaults.Data["kubernetes.qps"], defaults.Data["kubernetes.burst"])
 	return c.Run(t, scheduler, nil, scheduler, "--secure-port=0", "--config="+c.WriteFile(t, "kube-scheduler.yaml", config))
+}
+
+func saveProfile(t testing.TB) {
+	Eventually(t, func() error {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+restAddr+"/debug/pprof/profile?seconds=5", nil)
+		Must(t, err)
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		samples, err := io.ReadAll(response.Body)
+		Must(t, err)
+		if response.StatusCode != http.StatusOK {
+			return fmt.Errorf("%s: %s", response.Status, samples)
+		}
+		return os.WriteFile(*profile, samples, 0o644)
+	})
 }
 
 // BenchmarkBind starts each scheduler on a fresh control plane where all pods already
