@@ -229,6 +229,19 @@ func TestPlan(t *testing.T) {
 	}
 }
 
+func TestPlanListsWhatWouldStopOrBeEvicted(t *testing.T) {
+	m := busyCluster(t)
+	m.Submit(testcluster.Job{ID: "wide", Queue: "root.batch", User: "eve", Asks: 2, Cores: 8})
+	awaitOutput(t, "nodes", "87% 14 16 7")
+
+	tighter := strings.Replace(clusterQueues, "maxapplications: 5", "resources: {max: {vcore: 12}}", 1)
+	expect(t, "plan "+tempFile(t, tighter), 0, "Would stop being runnable:", "wide root.batch eve 1 vcore=8", "`root.batch`")
+
+	guaranteed := strings.Replace(clusterQueues, "maxapplications: 5", "resources: {guaranteed: {vcore: 16}}", 1)
+	guaranteed = strings.Replace(guaranteed, "guaranteed: {vcore: 1500m}, ", "", 1)
+	expect(t, "plan "+tempFile(t, guaranteed), 0, "Would be open to preemption:", "training root.research.notebooks ada")
+}
+
 func TestControlCharactersAreEscaped(t *testing.T) {
 	const raw, shown = "\x1b[2J\n\t\u009b\u202e\x7fé", `\x1b[2J\n\t\u009b\u202e\x7fé`
 	m := busyCluster(t)

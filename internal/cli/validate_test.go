@@ -37,6 +37,7 @@ func TestValidate(t *testing.T) {
 		{"quoted text", configMap + "data:\n  queues.yaml: \"partitions:\\n- name: a\"", "-:4: error: partition a: the partition needs a queues list (line 2 of queues.yaml)", 1},
 		{"JSON", `{"kind": "ConfigMap", "data": {"queues.yaml": "partitions: [{queues: []}]"}}`, "-: valid\n", 0},
 		{"among manifests", "---\n---\nkind: Namespace\n---\n" + configMap + "data: {service.policyGroup: own, own.yaml: 'partitions: [{}]'}", "needs a queues list", 1},
+		{"in a list", "kind: List\nitems:\n- kind: Secret\n- 7\n- kind: ConfigMap\n  data:\n    queues.yaml: |\n      partitions: [{}]\n", "-:8: error", 1},
 		{"no queue file", configMap + "data: {queue.yaml: x}", "has the key queues.yaml", 1},
 		{"not a block", configMap + "data:\n  queues.yaml:\n    partitions: []", "put | after the colon", 1},
 		{"cycle", "&a {<<: *a}", "contains itself", 1},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -68,15 +69,23 @@ func Read(r io.Reader) ([]Source, error) {
 			return []Source{{Text: text}}, nil
 		}
 		manifests = manifests || kind != ""
-		if kind != "ConfigMap" {
-			continue
-		}
-		if source, found, err := unwrap(top); err != nil {
-			return nil, err
-		} else if found {
-			sources = append(sources, source)
+		for _, configMap := range configMapsIn(top) {
+			if source, found, err := unwrap(configMap); err != nil {
+				return nil, err
+			} else if found {
+				sources = append(sources, source)
+			}
 		}
 	}
+}
+
+// configMapsIn takes one manifest, or the List in which kubectl prints several.
+func configMapsIn(manifest *yaml.Node) []*yaml.Node {
+	objects := []*yaml.Node{manifest}
+	if _, items := lookup(manifest, "items"); items != nil && valueOf(manifest, "kind") == "List" {
+		objects = slices.Clone(items.Content)
+	}
+	return slices.DeleteFunc(objects, func(object *yaml.Node) bool { return valueOf(object, "kind") != "ConfigMap" })
 }
 
 func readLimited(r io.Reader) (string, error) {
