@@ -72,7 +72,12 @@ func (l *list) insert(x *Index, row *listing) {
 		l.chunks = append(l.chunks, chunk{most: row.room, rows: append(l.newRows(), *row)})
 		return
 	}
-	chunkAt, rowAt := l.locate(x, row)
+	// When work is spread, the node that was just used is most often the last.
+	chunkAt := len(l.chunks) - 1
+	rowAt := len(l.chunks[chunkAt].rows)
+	if x.before(row, &l.chunks[chunkAt].rows[rowAt-1]) {
+		chunkAt, rowAt = l.locate(x, row)
+	}
 	if full := &l.chunks[chunkAt]; len(full.rows) == chunkSize {
 		const half = chunkSize / 2
 		upper := chunk{most: full.most, rows: append(l.newRows(), full.rows[half:]...)}

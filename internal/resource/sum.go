@@ -147,7 +147,11 @@ func (s *Sum) Covers(size Vector) bool {
 
 // IsZero reports whether every amount is zero.
 func (s *Sum) IsZero() bool {
-	return len(s.others) == 0 && s.common == [wellKnown]total{}
+	var bits int64
+	for i := range s.common {
+		bits |= s.common[i].low | s.common[i].carry
+	}
+	return bits == 0 && len(s.others) == 0
 }
 
 // All yields the amounts that are not zero, in order of ID.

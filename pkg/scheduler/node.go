@@ -14,18 +14,25 @@ import (
 
 // node is a node of the index with the work on it.
 type node struct {
+	// asks are its allocations, foreign work and incoming swaps, in no order. They
+	// come first, to share a cache line with what else a placement reads.
+	asks []*ask
 	nodes.Node
 	attributes   map[string]string
 	instanceType string
 	kind         *demand.Size // the capacity, shared with equal nodes
-	// asks are its allocations, foreign work and incoming swaps, in no order.
-	asks    []*ask
-	holds   []*hold      // oldest first
-	leaving resource.Sum // allocations that have been told to stop
-	pools   map[*queue]*pool
+	holds        []*hold      // oldest first
+	leaving      resource.Sum // allocations that have been told to stop
+	pools        map[*queue]*pool
 }
 
+// usualAsks is what a node's list starts with room for, to spare it the first doublings.
+const usualAsks = 16
+
 func (n *node) attach(a *ask) {
+	if n.asks == nil {
+		n.asks = make([]*ask, 0, usualAsks)
+	}
 	a.node, a.nodeIndex, n.asks = n, int32(len(n.asks)), append(n.asks, a)
 }
 
@@ -46,6 +53,7 @@ func (c *capacities) add(n *node) {
 		c.nodes = map[*demand.Size]int{}
 	}
 	n.kind = c.sizes.Acquire(n.Capacity)
+	n.Capacity = n.kind.Vector // equal, and more likely to be in the cache
 	c.nodes[n.kind]++
 }
 

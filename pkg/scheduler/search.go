@@ -31,12 +31,20 @@ type search struct {
 	// passedOver is set once a demand within its quota has found no node with room.
 	passedOver bool
 	rooms      nodes.Search
+	// cleared is the last demand found to have quota and room. A search meets it again
+	// at each level inside a leaf.
+	cleared queuedDemand
+}
+
+type queuedDemand struct {
+	queue *queue
+	demand.Demand
 }
 
 // first searches the subtree of q. The orders must be flushed.
 func (p *partition) first(q *queue, wanted goal) *shape {
 	s := &p.search
-	s.partition, s.goal, s.passedOver = p, wanted, false
+	s.partition, s.goal, s.passedOver, s.cleared.queue = p, wanted, false, nil
 	found := s.inQueue(q)
 	s.goal = goal{}
 	return found
@@ -71,10 +79,7 @@ func (s *search) admitsOne(d demand.Demand) bool {
 		if !s.admits(s.queue, d) {
 			return false
 		}
-	} else if !s.quotaAdmits(s.queue, d) {
-		return false
-	} else if d.Needs&demand.NodeRoom != 0 && !s.hasRoom(d.Size) {
-		s.passedOver = true
+	} else if s.cleared != (queuedDemand{s.queue, d}) && !s.clear(d) {
 		return false
 	}
 	limit := s.account.Refuser(d.Size.Vector, d.Needs&demand.AppSlot != 0)
@@ -82,6 +87,18 @@ func (s *search) admitsOne(d demand.Demand) bool {
 		s.moveBehind(s.app, limit)
 	}
 	return limit == nil
+}
+
+func (s *search) clear(d demand.Demand) bool {
+	if !s.quotaAdmits(s.queue, d) {
+		return false
+	}
+	if d.Needs&demand.NodeRoom != 0 && !s.hasRoom(d.Size) {
+		s.passedOver = true
+		return false
+	}
+	s.cleared = queuedDemand{s.queue, d}
+	return true
 }
 
 func (s *search) standIn(q *queue, account ugm.Account, app *app) {
