@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -92,14 +93,21 @@ func (p *Process) Logged(text string) error {
 	return err
 }
 
-// FreeAddr returns a loopback address that nothing listens on.
+// givenAddrs may look free to the kernel, since their programs have yet to listen.
+var givenAddrs sync.Map
+
+// FreeAddr returns a loopback address that nothing listens on, and never one twice.
 func FreeAddr() string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		panic(err)
 	}
 	defer listener.Close()
-	return listener.Addr().String()
+	addr := listener.Addr().String()
+	if _, given := givenAddrs.LoadOrStore(addr, true); given {
+		return FreeAddr()
+	}
+	return addr
 }
 
 // Must ends the test on an error.
