@@ -147,7 +147,7 @@ func (s *Sum) Covers(size Vector) bool {
 
 // IsZero reports whether every amount is zero.
 func (s *Sum) IsZero() bool {
-	var bits int64
+	var bits int64 // cheaper than comparing the array, which is a call
 	for i := range s.common {
 		bits |= s.common[i].low | s.common[i].carry
 	}

@@ -70,12 +70,13 @@ func TestMain(m *testing.M) {
 
 // start runs a scheduler under the manifests' service account and client rate.
 func start(t testing.TB, c *Cluster, scheduler string) *Process {
+	var args []string
 	if scheduler == "allot-k8s" && *profile != "" {
+		args = []string{"--profiling"}
 		defer saveProfile(t)
-		return c.Run(t, scheduler, c.SchedulerEnv(t, Account), "../bin/"+scheduler, "--profiling")
 	}
 	if scheduler != "kube-scheduler" {
-		return c.Run(t, scheduler, c.SchedulerEnv(t, Account), "../bin/"+scheduler)
+		return c.Run(t, scheduler, c.SchedulerEnv(t, Account), "../bin/"+scheduler, args...)
 	}
 	defaults, err := c.Client.CoreV1().ConfigMaps(Namespace).Get(t.Context(), "yunikorn-defaults", metav1.GetOptions{})
 	Must(t, err)
