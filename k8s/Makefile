@@ -1,18 +1,21 @@
-# One set of flags for every target, so that the shim is compiled once.
+# One set of flags for every target, so that Kubernetes is compiled once.
 export CGO_ENABLED := 0
 
 # Programs on PATH win over those that "make tools" installs here.
 KUBERNETES ?= 1.34
 TOOLS ?= $(HOME)/.cache/allot/kubernetes-$(KUBERNETES)
 export PATH := $(PATH):$(TOOLS)/bin
-PROGRAMS := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
+PROGRAMS := etcd kube-apiserver kube-controller-manager kube-scheduler kubectl helm
+
+# "make e2e" plays its scenarios on each of these. FLAGS go to the tests, such as -run.
+SCHEDULERS ?= $(notdir $(wildcard cmd/*))
 
 GOLANGCI_LINT ?= golangci-lint
 
 .PHONY: build test lint tools e2e bench
 
 build:
-	go build -o bin/allot-k8s ./cmd/allot-k8s
+	go build -o bin/ $(SCHEDULERS:%=./cmd/%)
 
 test:
 	go test ./...
@@ -24,13 +27,18 @@ tools:
 	@for program in $(PROGRAMS); do \
 		command -v $$program >/dev/null && continue; \
 		command -v micromamba >/dev/null || { echo "install micromamba, or put these on PATH: $(PROGRAMS)" >&2; exit 1; }; \
-		exec micromamba create --yes --quiet --prefix $(TOOLS) --override-channels --channel conda-forge \
-			etcd kubernetes-server=$(KUBERNETES) kubernetes-client=$(KUBERNETES); \
+		exec micromamba $(if $(wildcard $(TOOLS)/conda-meta),install,create) --yes --quiet --prefix $(TOOLS) --override-channels --channel conda-forge \
+			etcd kubernetes-server=$(KUBERNETES) kubernetes-client=$(KUBERNETES) kubernetes-helm; \
 	done
 
-e2e: build tools
-	go build -o bin/admission-controller github.com/apache/yunikorn-k8shim/pkg/cmd/admissioncontroller
-	go test -tags e2e -count 1 -parallel 16 -timeout 10m $(FLAGS) ./e2e
+bin/admission-controller: go.mod
+	go build -o $@ github.com/apache/yunikorn-k8shim/pkg/cmd/admissioncontroller
+
+e2e: build tools bin/admission-controller
+	for scheduler in $(SCHEDULERS); do \
+		echo "== $$scheduler"; \
+		ALLOT_SCHEDULER=$$scheduler go test -tags e2e -count 1 -parallel 16 -timeout 12m ./e2e $(FLAGS) || exit; \
+	done
 
 bench: build tools
 	go build -o bin/yunikorn github.com/apache/yunikorn-k8shim/pkg/cmd/shim

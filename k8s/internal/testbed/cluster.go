@@ -16,6 +16,8 @@ import (
 
 	authv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -26,6 +28,9 @@ const (
 	Namespace = "yunikorn"
 	Account   = "allot-scheduler"
 )
+
+// serviceRange is on loopback, so that a stand-in for kube-proxy can listen on a Service's address.
+const serviceRange = "127.1.0.0/24"
 
 // criticalPodsNeedQuota is as strict about the system priority classes as GKE.
 const criticalPodsNeedQuota = `
@@ -47,6 +52,8 @@ type Cluster struct {
 	// Client and the file Admin have every right.
 	Client kubernetes.Interface
 	Admin  string
+	// Dynamic is Client for custom resources.
+	Dynamic dynamic.Interface
 
 	dir, server string
 }
@@ -79,7 +86,7 @@ func Start(t testing.TB) *Cluster {
 	_, port, _ := net.SplitHostPort(addr)
 	c.Run(t, "kube-apiserver", nil, "kube-apiserver", "--etcd-servers="+etcd,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port,
-		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24", "--cert-dir="+dir,
+		"--endpoint-reconciler-type=none", "--service-cluster-ip-range="+serviceRange, "--cert-dir="+dir,
 		"--service-account-issuer="+c.server, "--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile,
 		"--token-auth-file="+c.WriteFile(t, "tokens.csv", token+",admin,admin,system:masters\n"),
 		"--authorization-mode=RBAC", "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
@@ -93,6 +100,10 @@ func Start(t testing.TB) *Cluster {
 			return err
 		}
 		config.QPS = -1
+		if c.Dynamic, err = dynamic.NewForConfig(config); err != nil {
+			return err
+		}
+		config.ContentType = runtime.ContentTypeProtobuf
 		if c.Client, err = kubernetes.NewForConfig(config); err != nil {
 			return err
 		}
@@ -108,14 +119,50 @@ func (c *Cluster) Install(t testing.TB) {
 	c.Kubectl(t, "scale", "--replicas=0", "deployment/allot-scheduler")
 }
 
-// Kubectl runs kubectl as the administrator, in Namespace.
-func (c *Cluster) Kubectl(t testing.TB, args ...string) {
+// StartControllers runs kube-controller-manager with the named controllers, such as "job".
+// Several may run at once, each with controllers of its own.
+func (c *Cluster) StartControllers(t testing.TB, names ...string) {
 	t.Helper()
-	cmd := exec.Command("kubectl", append([]string{"--namespace=" + Namespace}, args...)...)
+	c.Run(t, "kube-controller-manager", nil, "kube-controller-manager", "--kubeconfig="+c.Admin,
+		"--leader-elect=false", "--secure-port=0", "--use-service-account-credentials",
+		"--kube-api-qps=200", "--kube-api-burst=200", "--controllers="+strings.Join(names, ","))
+}
+
+// StartDefaultScheduler runs kube-scheduler, which places the scheduler's own pods.
+func (c *Cluster) StartDefaultScheduler(t testing.TB) {
+	t.Helper()
+	c.Run(t, "kube-scheduler", nil, "kube-scheduler", "--kubeconfig="+c.Admin, "--leader-elect=false", "--secure-port=0")
+}
+
+// Kubectl runs kubectl as the administrator, in Namespace, and returns its output.
+func (c *Cluster) Kubectl(t testing.TB, args ...string) string {
+	t.Helper()
+	return c.client(t, "kubectl", args)
+}
+
+// Helm is Kubectl for helm.
+func (c *Cluster) Helm(t testing.TB, args ...string) string {
+	t.Helper()
+	return c.client(t, "helm", args)
+}
+
+// Apply creates or updates the objects of a YAML text.
+func (c *Cluster) Apply(t testing.TB, manifest string) {
+	t.Helper()
+	c.Kubectl(t, "apply", "--filename", c.WriteFile(t, rand.Text()+".yaml", manifest))
+}
+
+func (c *Cluster) client(t testing.TB, program string, args []string) string {
+	t.Helper()
+	cmd := exec.Command(program, append([]string{"--namespace=" + Namespace}, args...)...)
 	cmd.Env = []string{"HOME=" + c.dir, "KUBECONFIG=" + c.Admin}
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("kubectl %s: %v\n%s", strings.Join(args, " "), err, out)
+	var complaints strings.Builder
+	cmd.Stderr = &complaints
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s %s: %v\n%s%s", program, strings.Join(args, " "), err, out, &complaints)
 	}
+	return string(out)
 }
 
 // Credentials returns a kubeconfig file for a service account in Namespace.
@@ -126,7 +173,7 @@ func (c *Cluster) Credentials(t testing.TB, account string) string {
 	return c.kubeconfig(t, account, request.Status.Token)
 }
 
-// SchedulerEnv is the environment in which the shim runs as a service account.
+// SchedulerEnv is the environment in which a scheduler runs as a service account.
 func (c *Cluster) SchedulerEnv(t testing.TB, account string) []string {
 	t.Helper()
 	return []string{"NAMESPACE=" + Namespace, "KUBECONFIG=" + c.Credentials(t, account)}
