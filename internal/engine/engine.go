@@ -82,6 +82,10 @@ func (e *Engine) Apply(now time.Time, input msg.Input) {
 		if p := e.partition(in.Partition); p != nil && p.books.Apps.ByID[in.ID] != nil {
 			p.life.remove(p.books.Apps.ByID[in.ID])
 		}
+	case *msg.SetQuota:
+		if p := e.partition(in.Partition); p != nil {
+			p.entry.setQuota(in)
+		}
 	case *msg.AddNode:
 		if p := e.partition(in.Partition); p != nil {
 			p.cluster.add(in)

@@ -83,7 +83,9 @@ func (e *entry) chooseQueue(in *msg.AddApp, forced bool) (q *books.Queue, declar
 		return nil, 0, err
 	}
 	if q = e.books.Queues.Of(placed); q.Dynamic {
-		e.quotaTagsApplied(q, in)
+		if e.books.Changes.TouchQueue(q); in.MaxResources != nil || in.Guaranteed != nil {
+			e.followQuota(q)
+		}
 	}
 	declared, err = calendar.DeclaredByApp(in.Tags, q)
 	if err = cmp.Or(err, e.gangs.Check(in.Gang, q)); err != nil && !forced {
@@ -93,13 +95,16 @@ func (e *entry) chooseQueue(in *msg.AddApp, forced bool) (q *books.Queue, declar
 	return q, declared, nil
 }
 
-// quotaTagsApplied catches up with a dynamic leaf whose quota may have changed.
-func (e *entry) quotaTagsApplied(q *books.Queue, in *msg.AddApp) {
-	b := e.books
-	b.Changes.TouchQueue(q)
-	if in.MaxResources == nil && in.Guaranteed == nil {
-		return
+func (e *entry) setQuota(in *msg.SetQuota) {
+	if app := e.books.Apps.ByID[in.App]; app != nil && e.books.Queues.Tree.SetQuota(app.Queue.Queue, in) {
+		e.books.Changes.TouchQueue(app.Queue)
+		e.followQuota(app.Queue)
 	}
+}
+
+// followQuota catches up with a dynamic leaf whose quota may have changed.
+func (e *entry) followQuota(q *books.Queue) {
+	b := e.books
 	b.Changes.Note(books.SettingsChanged)
 	e.preemptor.Consider(q, b.Env.Now)
 	if q.Policy.AppOrder == config.Fair {

@@ -52,6 +52,8 @@ func appOf(input msg.Input) appKey {
 		return appKey{partitionOf(in.Partition), in.App}
 	case *msg.Release:
 		return appKey{partitionOf(in.Partition), in.App}
+	case *msg.SetQuota:
+		return appKey{partitionOf(in.Partition), in.App}
 	}
 	return appKey{}
 }

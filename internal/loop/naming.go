@@ -118,6 +118,10 @@ func (n *naming) translate(item Item) bool {
 		}
 	case *msg.AddApp:
 		n.translateApp(item.Names, in)
+	case *msg.SetQuota:
+		if err = n.renumber(item.Names, &in.MaxResources, &in.Guaranteed); err != nil {
+			m.log.Warn("namespace quota ignored", zap.String("application", in.App), zap.Error(err))
+		}
 	}
 	return err == nil
 }

@@ -68,6 +68,14 @@ type AddApp struct {
 // RemoveApp drops an application, its asks and its allocations.
 type RemoveApp struct{ Partition, ID string }
 
+// SetQuota replaces what namespace tags have given the dynamic leaf of a live application.
+// Nil and zero take that part away.
+type SetQuota struct {
+	Partition, App           string
+	MaxResources, Guaranteed resource.Vector
+	MaxApps                  uint64
+}
+
 // Tag is one key and value of an ask.
 type Tag struct{ Key, Value string }
 
@@ -79,6 +87,8 @@ type Ask struct {
 	TaskGroup           string
 	Size                resource.Vector
 	Tags                []Tag
+	// Class is nil if only predicates can tell where the ask may run.
+	Class *Class
 	// Created is in Unix nanoseconds; zero means on arrival.
 	Created  int64
 	Priority int32
@@ -89,6 +99,13 @@ type Ask struct {
 	// Foreign work takes room on its node and belongs to no application.
 	Foreign, Static bool
 }
+
+// The tags, on an application or an ask, that name a node attribute whose value the members
+// of a gang must or should share.
+const (
+	TopologyRequired  = "allot-scheduler/topology-required"
+	TopologyPreferred = "allot-scheduler/topology-preferred"
+)
 
 // Termination says why an allocation ends.
 type Termination uint8
@@ -123,6 +140,7 @@ func (*DrainNode) input()   {}
 func (*RemoveNode) input()  {}
 func (*AddApp) input()      {}
 func (*RemoveApp) input()   {}
+func (*SetQuota) input()    {}
 func (*Ask) input()         {}
 func (*Release) input()     {}
 func (*Pause) input()       {}

@@ -127,20 +127,30 @@ func (t *Tree) Place(app *msg.AddApp, forced bool) (*Queue, error) {
 		return nil, err
 	}
 	q := t.ensureDynamic(path, true)
-	if !q.Dynamic || path == recoveryPath {
+	if !q.Dynamic {
 		return q, nil
 	}
-	before := q.tagged
+	quota := msg.SetQuota{MaxResources: q.tagged.max, Guaranteed: q.tagged.guaranteed, MaxApps: q.tagged.maxApps}
 	if app.MaxResources != nil || app.Guaranteed != nil {
-		q.tagged.max, q.tagged.guaranteed = app.MaxResources, app.Guaranteed
+		quota.MaxResources, quota.Guaranteed = app.MaxResources, app.Guaranteed
 	}
 	if maxApps, err := strconv.ParseUint(app.Tag("namespace.resourcemaxapps"), 10, 64); err == nil && maxApps > 0 {
-		q.tagged.maxApps = maxApps
+		quota.MaxApps = maxApps
 	}
-	if before.maxApps != q.tagged.maxApps || !before.max.Equal(q.tagged.max) || !before.guaranteed.Equal(q.tagged.guaranteed) {
-		t.derive(q)
-	}
+	t.SetQuota(q, &quota)
 	return q, nil
+}
+
+// SetQuota replaces what namespace tags have given a dynamic leaf, and reports whether that
+// has changed anything. Other queues take no tags.
+func (t *Tree) SetQuota(q *Queue, to *msg.SetQuota) bool {
+	tagged := &q.tagged
+	if !q.Dynamic || q.Path == recoveryPath || tagged.maxApps == to.MaxApps && tagged.max.Equal(to.MaxResources) && tagged.guaranteed.Equal(to.Guaranteed) {
+		return false
+	}
+	tagged.max, tagged.guaranteed, tagged.maxApps = to.MaxResources, to.Guaranteed, to.MaxApps
+	t.derive(q)
+	return true
 }
 
 func (t *Tree) ensureDynamic(path string, leaf bool) *Queue {
