@@ -252,6 +252,7 @@ func (w *world) checkEviction(victim *ask, message string) {
 	}
 	a := w.ask(strings.Fields(message)[2])
 	if w.proxy != nil {
+		a.app.hasPreempted = a.app.hasPreempted || a.Placeholder
 		w.expect((a.RequiredNode == victim.node.id || a.RequiredNode != "" && victim.Placeholder) && victim.Priority <= a.Priority || a.MayPreempt && !outranks(victim, a), "%s may never evict %s", a.Key, victim.Key)
 		return
 	}

@@ -135,7 +135,8 @@ func (w *world) checkMember(a *ask) (isFirst bool) {
 	if !slices.Contains(w.announcing.rest, a) {
 		w.closeAnnouncement()
 		p, members := a.app, a.members()
-		w.expect(w.mayBeKnown(p) || a.hold != noHold, "%s was placed while its gang was still coming", a.Key)
+		// A gang keeps its claims when a member is withdrawn. The proxy tells of them too late to follow.
+		w.expect(w.mayBeKnown(p) || a.hold != noHold || w.proxy != nil && p.hasPreempted, "%s was placed while its gang was still coming", a.Key)
 		w.announcing, isFirst = announcement{rest: members}, true
 		for goal, reached := range map[milestone]bool{
 			gangPlaced: len(members) > 1, gangPlacedByOrder[p.queue.policy.AppOrder]: len(members) > 1, gangRestPlaced: a.isRemainder(),

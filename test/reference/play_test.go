@@ -265,6 +265,11 @@ func (w *world) end(appID, key string, why msg.Termination) {
 		w.release(a)
 	}
 	w.apply(&msg.Release{App: appID, Key: key, Why: why})
+	if len(w.reservations) > 0 {
+		// Reserved room counts against a max even when idle, so the end of a victim in it can begin an excess.
+		w.tally()
+		w.noteExcess(w.now)
+	}
 }
 
 // confirm answers a release that the scheduler started. A victim may come again.

@@ -190,6 +190,7 @@ func (c callbacks) SendEvent(records []*si.EventRecord) {
 			c.holds[e.ReferenceID] = e
 			if a := w.ask(e.ReferenceID); a != nil && kindOfHold(a) == claim {
 				a.preemptions++
+				a.app.hasPreempted = a.app.hasPreempted || a.Placeholder
 			}
 		}
 	})

@@ -196,9 +196,17 @@ func TestSameInputsGiveSameEffects(t *testing.T) {
 }
 
 func TestSavedTranscripts(t *testing.T) {
-	paths, err := filepath.Glob("testdata/*.txt")
+	replaySaved(t, "testdata", func(*testing.T) venue { return directly })
+}
+
+func TestSavedTranscriptsThroughTheProxy(t *testing.T) {
+	replaySaved(t, "testdata/proxy", throughProxy)
+}
+
+func replaySaved(t *testing.T, folder string, in func(*testing.T) venue) {
+	paths, err := filepath.Glob(folder + "/*.txt")
 	if err != nil || len(paths) == 0 {
-		t.Fatalf("no transcripts in testdata: %v", err)
+		t.Fatalf("no transcripts in %s: %v", folder, err)
 	}
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
@@ -216,7 +224,7 @@ func TestSavedTranscripts(t *testing.T) {
 				t.Fatalf("%s has no step", path)
 			}
 			var shown strings.Builder
-			if f := replay(directly, transcript, &shown).fault; f != nil {
+			if f := replay(in(t), transcript, &shown).fault; f != nil {
 				t.Errorf("%s\n%s", f.text, &shown)
 			} else if *trace {
 				t.Log(&shown)
