@@ -83,7 +83,7 @@ func checkCopy(path string, m image) error {
 		if err := reader.all(); err != nil {
 			return err
 		}
-		err := InMemory().load(tx)
+		err := new(file).verify(tx)
 		if err != nil {
 			return err
 		}

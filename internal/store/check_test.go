@@ -52,7 +52,7 @@ func (l layout) changed(id int, change func(page []byte)) []byte {
 func written(t *testing.T, further int) (layout, map[string]contents) {
 	dir := t.TempDir()
 	s := mustOpen(t, dir)
-	s.file.db.NoSync = true
+	s.backend.(*file).db.NoSync = true
 	fill(t, s)
 	for i := range further {
 		r := sample["east"].Reservations[0]
@@ -138,7 +138,7 @@ func TestRandomDamage(t *testing.T) {
 			continue
 		}
 		wantContents(t, s, want)
-		s.file.db.NoSync = true
+		s.backend.(*file).db.NoSync = true
 		must(t, s.Put("east", sample["east"].Reservations[0]))
 		must(t, s.Put("west", sample["east"].Reservations[0]))
 		must(t, s.Delete("west", "default", "r0"))

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -24,14 +25,12 @@ const (
 	// A file has the lowest format that can hold its records.
 	firstVersion   = 1
 	windowsVersion = 2
-	newestVersion  = windowsVersion
+	usageVersion   = 3
 
-	metaBucket        = "meta"
-	versionKey        = "version"
-	digestKey         = "digest"
-	mirroredKey       = "mirrored"
-	reservationBucket = "reservations"
-	suspensionBucket  = "suspensions"
+	metaBucket  = "meta"
+	versionKey  = "version"
+	digestKey   = "digest"
+	mirroredKey = "mirrored"
 
 	// lockWait lets a process that is just exiting release the file.
 	lockWait = 500 * time.Millisecond
@@ -44,7 +43,13 @@ var (
 	ErrInUse   = errors.New("is in use by another process")
 )
 
-type file struct{ db *bbolt.DB }
+// file is the Backend of a state directory. It has a bucket for each kind.
+type file struct {
+	db      *bbolt.DB
+	writing sync.Mutex
+	// inFormat2 counts the records that need format 2.
+	inFormat2 int
+}
 
 // Open loads the store in dir, creating both if need be. It reads and checks the
 // whole file before it opens it for writing, so a refused file is left as it was.
@@ -57,7 +62,7 @@ func Open(dir string) (*Store, error) {
 	case errors.Is(err, bbolterrors.ErrTimeout):
 		return nil, fmt.Errorf("state file %s %w: stop that one, or give each its own state directory", path, ErrInUse)
 	case errors.Is(err, ErrDamaged):
-		return nil, fmt.Errorf("state file %s %w; it is untouched: restore a backup, or move it away to start without its reservations and suspensions", path, err)
+		return nil, fmt.Errorf("state file %s %w; it is untouched: restore a backup, or move it away to start without its reservations, suspensions and usage", path, err)
 	case errors.Is(err, ErrNewer):
 		return nil, fmt.Errorf("state file %s %w; it is untouched: run that release", path, err)
 	}
@@ -83,15 +88,14 @@ func open(path string) (*Store, error) {
 		return nil, err
 	}
 	// Read again: the lock was free for a moment.
-	s := InMemory()
-	s.file = &file{db}
-	if err = db.View(s.load); err == nil {
-		err = s.file.mirror()
+	f := &file{db: db}
+	if err = db.View(f.verify); err == nil {
+		err = f.mirror()
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return s, nil
+	return New(f)
 }
 
 func damage(format string, args ...any) error {
@@ -136,7 +140,7 @@ func newDraft(dir string) (string, error) {
 }
 
 func format(tx *bbolt.Tx) error {
-	for _, name := range []string{metaBucket, reservationBucket, suspensionBucket} {
+	for _, name := range []string{metaBucket, string(Reservations), string(Suspensions)} {
 		if _, err := tx.CreateBucket([]byte(name)); err != nil {
 			return err
 		}
@@ -163,7 +167,8 @@ func markMirrored(tx *bbolt.Tx) error {
 	return tx.Bucket([]byte(metaBucket)).Put([]byte(mirroredKey), []byte("1"))
 }
 
-func (s *Store) load(tx *bbolt.Tx) error {
+// verify checks the version, the records and their digest.
+func (f *file) verify(tx *bbolt.Tx) error {
 	meta := tx.Bucket([]byte(metaBucket))
 	if meta == nil {
 		return damage("it has no format version")
@@ -172,23 +177,26 @@ func (s *Store) load(tx *bbolt.Tx) error {
 	if err != nil || version < firstVersion {
 		return damage("its format version is %q", meta.Get([]byte(versionKey)))
 	}
-	if version > newestVersion {
-		return fmt.Errorf("%w (format version %d; this one reads up to %d)", ErrNewer, version, newestVersion)
+	if version > Format {
+		return fmt.Errorf("%w (format version %d; this one reads up to %d)", ErrNewer, version, Format)
 	}
 	if err := meta.ForEach(checkMetaRecord); err != nil {
 		return err
 	}
 	var sum digest
-	if err := s.loadBucket(tx, reservationBucket, &sum, func() record { return &reservationRecord{} }); err != nil {
-		return err
+	kinds, trial := []Kind{Reservations, Suspensions}, InMemory()
+	if version >= usageVersion {
+		kinds = append(kinds, Usage)
 	}
-	if err := s.loadBucket(tx, suspensionBucket, &sum, func() record { return &suspensionRecord{} }); err != nil {
-		return err
+	for _, kind := range kinds {
+		if err := f.verifyBucket(tx, kind, &sum, trial); err != nil {
+			return err
+		}
 	}
 	if !bytes.Equal(sum[:], meta.Get([]byte(digestKey))) {
 		return damage("its records do not match their digest")
 	}
-	if (version == windowsVersion) != (s.inFormat2 > 0) { // the digest does not cover the version
+	if version != lowestVersion(tx, f.inFormat2) { // the digest does not cover the version
 		return damage("its format version, %d, does not match its records", version)
 	}
 	return nil
@@ -202,55 +210,106 @@ func checkMetaRecord(key, value []byte) error {
 	return nil
 }
 
-func (s *Store) loadBucket(tx *bbolt.Tx, name string, sum *digest, blank func() record) error {
-	bucket := tx.Bucket([]byte(name))
+// verifyBucket adds the records of one kind to sum, and tries them on a store.
+func (f *file) verifyBucket(tx *bbolt.Tx, kind Kind, sum *digest, trial *Store) error {
+	bucket := tx.Bucket([]byte(kind))
 	if bucket == nil {
-		return damage("it has no bucket %q", name)
+		return damage("it has no bucket %q", kind)
 	}
 	return bucket.ForEach(func(key, value []byte) error {
-		if len(key) != 8 {
-			return damage("%s has the key %x", name, key)
-		}
-		seq, r := binary.BigEndian.Uint64(key), blank()
-		err := json.Unmarshal(value, r)
-		if err == nil {
-			err = r.load(s, seq)
-		}
-		if err != nil {
-			return damage("record %d of %s: %v", seq, name, err)
-		}
 		sum.toggle(key, value)
-		return nil
+		if kind == Usage {
+			return nil
+		}
+		if len(key) != 8 {
+			return damage("%s has the key %x", kind, key)
+		}
+		f.inFormat2 += needsFormat2(kind, value)
+		return trial.load(kind, nameOf(kind, key), value)
 	})
 }
 
-// write puts or, if r is nil, deletes one record and returns once it is on disk. The
-// format version changes in the same commit.
-func (f *file) write(name string, seq uint64, r record, version int) error {
+// The key of a reservation or a suspension is its sequence number, in 8 bytes.
+func keyOf(kind Kind, name string) []byte {
+	if kind == Usage {
+		return []byte(name)
+	}
+	seq, _ := strconv.ParseUint(name, 10, 64)
+	return binary.BigEndian.AppendUint64(nil, seq)
+}
+
+func nameOf(kind Kind, key []byte) string {
+	if kind == Usage {
+		return string(key)
+	}
+	return strconv.FormatUint(binary.BigEndian.Uint64(key), 10)
+}
+
+func (f *file) List(kind Kind, prefix string, each func(name string, value []byte) error) error {
+	return f.db.View(func(tx *bbolt.Tx) error {
+		bucket := tx.Bucket([]byte(kind))
+		if bucket == nil {
+			return nil
+		}
+		return bucket.ForEach(func(key, value []byte) error {
+			if name := nameOf(kind, key); strings.HasPrefix(name, prefix) {
+				return each(name, value)
+			}
+			return nil
+		})
+	})
+}
+
+func (f *file) Put(kind Kind, name string, value []byte) error {
+	return f.write(kind, keyOf(kind, name), value)
+}
+
+func (f *file) Delete(kind Kind, name string) error { return f.write(kind, keyOf(kind, name), nil) }
+
+func (f *file) Close() error { return f.db.Close() }
+
+// write puts or, if value is nil, deletes one record and returns once it is on disk. The
+// format version changes in the same commit, which is all of a migration: the first record
+// of usage brings its bucket, and format 3.
+func (f *file) write(kind Kind, key, value []byte) error {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	inFormat2 := f.inFormat2 + needsFormat2(kind, value)
 	err := f.db.Update(func(tx *bbolt.Tx) error {
-		meta, bucket := tx.Bucket([]byte(metaBucket)), tx.Bucket([]byte(name))
-		if err := putVersion(meta, version); err != nil {
-			return err
-		}
-		sum, key := digest(meta.Get([]byte(digestKey))), binary.BigEndian.AppendUint64(nil, seq)
-		if old := bucket.Get(key); old != nil {
-			sum.toggle(key, old)
-		}
-		if r == nil {
-			return errors.Join(bucket.Delete(key), meta.Put([]byte(digestKey), sum[:]))
-		}
-		value, err := json.Marshal(r)
+		bucket, err := tx.CreateBucketIfNotExists([]byte(kind))
 		if err != nil {
 			return err
 		}
-		sum.toggle(key, value)
-		return errors.Join(bucket.Put(key, value), meta.Put([]byte(digestKey), sum[:]))
+		meta := tx.Bucket([]byte(metaBucket))
+		sum := digest(meta.Get([]byte(digestKey)))
+		if old := bucket.Get(key); old != nil {
+			sum.toggle(key, old)
+			inFormat2 -= needsFormat2(kind, old)
+		}
+		if value == nil {
+			err = bucket.Delete(key)
+		} else {
+			sum.toggle(key, value)
+			err = bucket.Put(key, value)
+		}
+		return errors.Join(err, meta.Put([]byte(digestKey), sum[:]), putVersion(meta, lowestVersion(tx, inFormat2)))
 	})
 	if err != nil {
 		return fmt.Errorf("writing the state file: %w", err)
 	}
+	f.inFormat2 = inFormat2
 	_ = f.mirror() // the change is on disk, so it has to take effect either way
 	return nil
+}
+
+func lowestVersion(tx *bbolt.Tx, inFormat2 int) int {
+	switch {
+	case tx.Bucket([]byte(Usage)) != nil:
+		return usageVersion
+	case inFormat2 > 0:
+		return windowsVersion
+	}
+	return firstVersion
 }
 
 // digest is the exclusive or of the hashes of all records. bbolt has no checksum

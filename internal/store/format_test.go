@@ -43,7 +43,7 @@ func sampleWith(more ...Reservation) map[string]contents {
 
 func wantVersion(t *testing.T, s *Store, want string) {
 	t.Helper()
-	must(t, s.file.db.View(func(tx *bbolt.Tx) error {
+	must(t, s.backend.(*file).db.View(func(tx *bbolt.Tx) error {
 		if got := string(tx.Bucket([]byte(metaBucket)).Get([]byte(versionKey))); got != want {
 			t.Errorf("the format version is %s, want %s", got, want)
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -50,8 +51,9 @@ func newReservationRecord(rm string, r Reservation) *reservationRecord {
 
 // needsFormat2 counts 1 for a reservation that a reader of format 1 would misread. It
 // would skip the keys that it does not know, and keep a window for ever.
-func (r Reservation) needsFormat2() int {
-	if r.ID != "" && (len(r.Nodes) > 0 || r.IsMaintenance() || !r.Window.IsAlways()) {
+func needsFormat2(kind Kind, value []byte) int {
+	var r reservationRecord
+	if kind == Reservations && json.Unmarshal(value, &r) == nil && (len(r.Nodes) > 0 || r.Queue == "" || r.From != "" || r.Until != "") {
 		return 1
 	}
 	return 0
@@ -78,9 +80,7 @@ func (r *reservationRecord) load(s *Store, seq uint64) error {
 	if _, taken := s.Reservation(r.RM, r.Partition, r.ID); taken {
 		return fmt.Errorf("an earlier record has the id %q", r.ID)
 	}
-	loaded := Reservation{r.Partition, spec}
-	s.addReservation(r.RM, seq, loaded)
-	s.inFormat2 += loaded.needsFormat2()
+	s.addReservation(r.RM, seq, Reservation{r.Partition, spec})
 	return nil
 }
 

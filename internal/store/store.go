@@ -1,13 +1,15 @@
-// Package store keeps what operators set at run time, reservations and
-// suspensions, by resource manager and partition. All of it is held in memory;
-// a store that was opened on a directory also writes each change to a bbolt file
-// before it takes effect. docs/server.md describes the format.
+// Package store keeps what must outlast a registration: the reservations and suspensions
+// that operators set at run time, and the history of usage. The first two are held in
+// memory, and each change is written to a Backend before it takes effect. Open gives the
+// backend of a state directory, whose format docs/server.md describes.
 package store
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/allot-scheduler/allot/internal/config"
@@ -29,10 +31,7 @@ type Store struct {
 	reading  sync.RWMutex
 	managers map[string]*manager
 	lastSeq  uint64
-	file     *file // nil in a store that is not durable
-	// inFormat2 counts the records that need format 2. While it is 0 the file stays in
-	// format 1, so that the releases that know only that one can still open it.
-	inFormat2 int
+	backend  Backend
 }
 
 // manager holds the records of one resource manager under their sequence numbers.
@@ -49,15 +48,27 @@ type numbered struct {
 }
 
 // InMemory returns a store that lasts as long as the process.
-func InMemory() *Store { return &Store{managers: map[string]*manager{}} }
+func InMemory() *Store { return &Store{managers: map[string]*manager{}, backend: &memory{}} }
 
-// Close releases the file. Later changes to a durable store fail.
-func (s *Store) Close() error {
-	if s.file == nil {
-		return nil
+// New loads a store from a backend, which Close then closes. A bad record is ErrDamaged.
+func New(backend Backend) (*Store, error) {
+	s := &Store{managers: map[string]*manager{}, backend: backend}
+	for _, kind := range []Kind{Reservations, Suspensions} {
+		if err := backend.List(kind, "", func(name string, value []byte) error { return s.load(kind, name, value) }); err != nil {
+			return nil, err
+		}
 	}
-	return s.file.db.Close()
+	return s, nil
 }
+
+// IsDurable reports whether the store outlasts the process.
+func (s *Store) IsDurable() bool {
+	_, inMemory := s.backend.(*memory)
+	return !inMemory
+}
+
+// Close releases the backend. Later changes to a durable store fail.
+func (s *Store) Close() error { return s.backend.Close() }
 
 // Reservations lists a resource manager's reservations, oldest first, so that
 // each comes after the one it refines.
@@ -111,7 +122,7 @@ func (s *Store) Put(rm string, r Reservation) error {
 	defer s.writing.Unlock()
 	old := s.find(rm).reservations[reservationKey{r.Partition, r.ID}]
 	seq := cmp.Or(old.seq, s.lastSeq+1)
-	return s.commit(reservationBucket, seq, newReservationRecord(rm, r), r.needsFormat2()-old.needsFormat2(), func() { s.addReservation(rm, seq, r) })
+	return s.commit(Reservations, seq, newReservationRecord(rm, r), func() { s.addReservation(rm, seq, r) })
 }
 
 // Delete drops a reservation, if it is there.
@@ -123,7 +134,7 @@ func (s *Store) Delete(rm, partition, id string) error {
 	if !ok {
 		return nil
 	}
-	return s.commit(reservationBucket, r.seq, nil, -r.needsFormat2(), func() { delete(held, key) })
+	return s.commit(Reservations, r.seq, nil, func() { delete(held, key) })
 }
 
 // SetSuspended adds or drops a suspension. It writes nothing if that is no change.
@@ -142,25 +153,17 @@ func (s *Store) SetSuspended(rm string, suspension msg.Suspension, suspended boo
 	case ok == suspended:
 		return nil
 	case ok:
-		return s.commit(suspensionBucket, seq, nil, 0, func() { delete(held, suspension) })
+		return s.commit(Suspensions, seq, nil, func() { delete(held, suspension) })
 	}
 	seq = s.lastSeq + 1
-	return s.commit(suspensionBucket, seq, newSuspensionRecord(rm, suspension), 0, func() { s.addSuspension(rm, seq, suspension) })
+	return s.commit(Suspensions, seq, newSuspensionRecord(rm, suspension), func() { s.addSuspension(rm, seq, suspension) })
 }
 
 // commit writes one record, or deletes it if r is nil, and only then changes memory.
-// moreInFormat2 is what that adds to inFormat2.
-func (s *Store) commit(bucket string, seq uint64, r record, moreInFormat2 int, change func()) error {
-	inFormat2, version := s.inFormat2+moreInFormat2, firstVersion
-	if inFormat2 > 0 {
-		version = windowsVersion
+func (s *Store) commit(kind Kind, seq uint64, r record, change func()) error {
+	if err := s.write(kind, strconv.FormatUint(seq, 10), r); err != nil {
+		return err
 	}
-	if s.file != nil {
-		if err := s.file.write(bucket, seq, r, version); err != nil {
-			return err
-		}
-	}
-	s.inFormat2 = inFormat2
 	s.reading.Lock()
 	defer s.reading.Unlock()
 	change()
@@ -190,4 +193,34 @@ func (s *Store) addReservation(rm string, seq uint64, r Reservation) {
 func (s *Store) addSuspension(rm string, seq uint64, suspension msg.Suspension) {
 	s.findOrAdd(rm).suspensions[suspension] = seq
 	s.lastSeq = max(s.lastSeq, seq)
+}
+
+func (s *Store) write(kind Kind, name string, r record) error {
+	if r == nil {
+		return s.backend.Delete(kind, name)
+	}
+	value, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return s.backend.Put(kind, name, value)
+}
+
+// load takes in a reservation or a suspension, whose name is its sequence number.
+func (s *Store) load(kind Kind, name string, value []byte) error {
+	var r record = &reservationRecord{}
+	if kind == Suspensions {
+		r = &suspensionRecord{}
+	}
+	seq, err := strconv.ParseUint(name, 10, 64)
+	if err == nil {
+		err = json.Unmarshal(value, r)
+	}
+	if err == nil {
+		err = r.load(s, seq)
+	}
+	if err != nil {
+		return damage("record %s of %s: %v", name, kind, err)
+	}
+	return nil
 }

@@ -165,10 +165,10 @@ func TestRefusedFilesAreUntouched(t *testing.T) {
 		"one byte":       {good[:1], ErrDamaged, "invalid database"},
 		"zeroed pages":   {append(bytes.Clone(good[:2*4096]), make([]byte, len(good)-2*4096)...), ErrDamaged, "cannot be read"},
 		"changed amount": {bytes.ReplaceAll(good, []byte("8000"), []byte("9000")), ErrDamaged, "digest"},
-		"not JSON":       {edited(reservationBucket, key, []byte("{")), ErrDamaged, "record 99 of reservations"},
-		"bad record":     {edited(suspensionBucket, key, []byte(`{"partition":"p"}`)), ErrDamaged, "record 99 of suspensions"},
+		"not JSON":       {edited(string(Reservations), key, []byte("{")), ErrDamaged, "record 99 of reservations"},
+		"bad record":     {edited(string(Suspensions), key, []byte(`{"partition":"p"}`)), ErrDamaged, "record 99 of suspensions"},
 		"no version":     {edited(metaBucket, nil, nil), ErrDamaged, "no format version"},
-		"newer":          {edited(metaBucket, []byte(versionKey), []byte("3")), ErrNewer, "format version 3"},
+		"newer":          {edited(metaBucket, []byte(versionKey), []byte("4")), ErrNewer, "format version 4"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := dirWith(t, c.image)
