@@ -54,7 +54,8 @@ type Queue struct {
 type Settings struct {
 	// Guaranteed and Max are nil when unset or all zero; other zeros are kept.
 	Guaranteed, Max Quantities
-	MaxApps         uint64 // 0 is unlimited
+	MaxApps         uint64  // 0 is unlimited
+	Budget          *Budget // nil is none
 	Properties      map[string]string
 	Policy          Policy // Properties, parsed
 }
@@ -69,6 +70,7 @@ const (
 	DRF      Order = "drf"
 	Random   Order = "random"
 	Shortest Order = "shortest"
+	Usage    Order = "usage"
 )
 
 // Policy holds a queue's properties as values, with defaults filled in.
@@ -80,12 +82,15 @@ type Policy struct {
 	Weight               float64
 	DRFExclude           []string
 	Withhold             bool // guarantee.policy
+	// HalfLife is that of the usage by which the queue ranks its children or its users.
+	HalfLife time.Duration
 
 	PreemptionFence, PreemptionDisabled bool
 	PreemptionDelay                     time.Duration
 	QuotaPreemptionDelay                time.Duration // 0 is off
 	MinRuntime                          time.Duration
 	PreemptWithin                       bool // preemption.within: priority
+	ReclaimShare                        bool // preemption.reclaim: share
 
 	// DefaultRuntime is expected of an ask that declares none, and MaxRuntime is the most
 	// that any may run. 0 is unset.
@@ -111,6 +116,7 @@ type Limit struct {
 	Users, Groups []string
 	MaxResources  Quantities // nil is unlimited
 	MaxApps       uint64     // 0 is unlimited
+	Budget        *Budget    // nil is none
 }
 
 // Rule is a placement rule.

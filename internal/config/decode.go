@@ -95,8 +95,8 @@ func (dec *docDecoder) decodeQueue(f field) *QueueDoc {
 	if dec.report.overLimit {
 		return &QueueDoc{}
 	}
-	r := dec.values.record(f, "name", "parent", "resources", "maxapplications", "properties", "adminacl", "submitacl", "childtemplate", "queues", "limits")
-	template := dec.values.record(r.get("childtemplate"), "maxapplications", "properties", "resources")
+	r := dec.values.record(f, "name", "parent", "resources", "maxapplications", "properties", "adminacl", "submitacl", "childtemplate", "queues", "limits", "budget")
+	template := dec.values.record(r.get("childtemplate"), "maxapplications", "properties", "resources", "budget")
 	return &QueueDoc{
 		Name:            dec.values.text(r.get("name")),
 		Parent:          dec.values.flag(r.get("parent")),
@@ -109,7 +109,9 @@ func (dec *docDecoder) decodeQueue(f field) *QueueDoc {
 			MaxApplications: dec.values.count(template.get("maxapplications")),
 			Properties:      dec.values.textMap(template.get("properties")),
 			Resources:       dec.decodeResources(template.get("resources")),
+			Budget:          dec.decodeBudget(template.get("budget")),
 		},
+		Budget: dec.decodeBudget(r.get("budget")),
 		Queues: listOf(dec.values, r.get("queues"), dec.decodeQueue),
 		Limits: listOf(dec.values, r.get("limits"), dec.decodeLimit),
 		node:   f.value,
@@ -122,15 +124,24 @@ func (dec *docDecoder) decodeResources(f field) ResourcesDoc {
 }
 
 func (dec *docDecoder) decodeLimit(f field) *LimitDoc {
-	r := dec.values.record(f, "limit", "users", "groups", "maxresources", "maxapplications")
+	r := dec.values.record(f, "limit", "users", "groups", "maxresources", "maxapplications", "budget")
 	return &LimitDoc{
 		Limit:           dec.values.text(r.get("limit")),
 		Users:           dec.values.textList(r.get("users")),
 		Groups:          dec.values.textList(r.get("groups")),
 		MaxResources:    dec.values.textMap(r.get("maxresources")),
 		MaxApplications: dec.values.count(r.get("maxapplications")),
+		Budget:          dec.decodeBudget(r.get("budget")),
 		node:            f.value,
 	}
+}
+
+func (dec *docDecoder) decodeBudget(f field) *BudgetDoc {
+	if !dec.values.expect(f, yaml.MappingNode, "a mapping") {
+		return nil
+	}
+	r := dec.values.record(f, "period", "hours", "spent")
+	return &BudgetDoc{Period: dec.values.text(r.get("period")), Hours: dec.values.textMap(r.get("hours")), Spent: dec.values.text(r.get("spent"))}
 }
 
 func (dec *docDecoder) decodeRule(f field, depth int) *RuleDoc {

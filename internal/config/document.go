@@ -50,6 +50,7 @@ type QueueDoc struct {
 	Parent          bool              `yaml:"parent,omitempty" json:",omitempty"`
 	Resources       ResourcesDoc      `yaml:"resources,omitempty"`
 	MaxApplications uint64            `yaml:"maxapplications,omitempty" json:",omitempty"`
+	Budget          *BudgetDoc        `yaml:"budget,omitempty" json:",omitempty"`
 	Properties      map[string]string `yaml:"properties,omitempty" json:",omitempty"`
 	AdminACL        string            `yaml:"adminacl,omitempty" json:",omitempty"`
 	SubmitACL       string            `yaml:"submitacl,omitempty" json:",omitempty"`
@@ -70,6 +71,7 @@ type TemplateDoc struct {
 	MaxApplications uint64            `yaml:"maxapplications,omitempty" json:",omitempty"`
 	Properties      map[string]string `yaml:"properties,omitempty" json:",omitempty"`
 	Resources       ResourcesDoc      `yaml:"resources,omitempty"`
+	Budget          *BudgetDoc        `yaml:"budget,omitempty" json:",omitempty"`
 }
 
 // LimitDoc is a user or group limit as written.
@@ -79,7 +81,15 @@ type LimitDoc struct {
 	Groups          []string          `yaml:"groups,omitempty" json:",omitempty"`
 	MaxResources    map[string]string `yaml:"maxresources,omitempty" json:",omitempty"`
 	MaxApplications uint64            `yaml:"maxapplications,omitempty" json:",omitempty"`
+	Budget          *BudgetDoc        `yaml:"budget,omitempty" json:",omitempty"`
 	node            *yaml.Node
+}
+
+// BudgetDoc is a budget as written.
+type BudgetDoc struct {
+	Period string            `yaml:"period"`
+	Hours  map[string]string `yaml:"hours"`
+	Spent  string            `yaml:"spent,omitempty" json:",omitempty"`
 }
 
 // RuleDoc is a placement rule as written.

@@ -30,12 +30,13 @@ func (b *treeBuilder) limits(l *level) {
 		limit := &l.queue.Limits[i]
 		*limit = Limit{Users: d.Users, Groups: d.Groups, MaxApps: d.MaxApplications}
 		limit.MaxResources = b.amounts.quantities(d.MaxResources, where.in("maxresources"))
+		limit.Budget = b.budget(d.Budget, where.in("budget"))
 
 		if len(d.Users)+len(d.Groups) == 0 {
 			b.report.errorf(where, "a limit needs users or groups")
 		}
-		if len(d.MaxResources) == 0 && limit.MaxApps == 0 {
-			b.report.errorf(where, "a limit needs maxresources or a positive maxapplications")
+		if len(d.MaxResources) == 0 && limit.MaxApps == 0 && d.Budget == nil {
+			b.report.errorf(where, "a limit needs maxresources, a positive maxapplications or a budget")
 		}
 		if n := len(d.MaxResources); n > 0 && n == len(limit.MaxResources) && limit.MaxResources.unlessZero() == nil {
 			b.report.errorf(where.in("maxresources"), "maxresources needs a positive amount")
@@ -93,7 +94,7 @@ func (b *treeBuilder) limitWithin(limit, bound *Limit, above *level, who string,
 	if excess := limit.MaxResources.excess(bound.MaxResources); excess != "" {
 		b.report.faultf(b.innerRoot, where.in("maxresources"), "maxresources of %s exceeds their limit on %s: %s", who, b.report.queuePath(above.depth), excess)
 	}
-	if bound.MaxApps > 0 && limit.MaxApps == 0 {
+	if onlyBudget := limit.Budget != nil && limit.MaxResources == nil; bound.MaxApps > 0 && limit.MaxApps == 0 && !onlyBudget {
 		b.report.faultf(b.innerRoot, where, "%s needs maxapplications, because their limit on %s sets it (to %d)", who, b.report.queuePath(above.depth), bound.MaxApps)
 	} else if bound.MaxApps > 0 && limit.MaxApps > bound.MaxApps {
 		b.report.faultf(b.innerRoot, where.in("maxapplications"), "maxapplications of %s exceeds their limit on %s: %d > %d", who, b.report.queuePath(above.depth), limit.MaxApps, bound.MaxApps)

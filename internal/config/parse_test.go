@@ -22,6 +22,7 @@ func TestEmptyTextGivesTheDefault(t *testing.T) {
 		Name: "default", Preemption: true, NodeWeights: map[string]float64{"vcore": 1, "memory": 1},
 		Rules: []*Rule{{Name: "tag", Value: "namespace", Create: true}},
 		Root: &Queue{Name: "root", Parent: true, SubmitACL: ACL{Everyone: true}, Settings: Settings{Policy: Policy{
+			HalfLife: DefaultHalfLife,
 			AppOrder: FIFO, QueueOrder: Fair, SortByPriority: true, Weight: 1, OriginatorShare: 1, PreemptionDelay: 30 * time.Second, BackoffDelay: 30 * time.Second,
 		}}},
 	}})

@@ -11,9 +11,12 @@ import (
 
 const defaultDelay = 30 * time.Second
 
+// DefaultHalfLife is the default of usage.halflife.
+const DefaultHalfLife = 7 * 24 * time.Hour
+
 var defaultPolicy = Policy{
 	AppOrder: FIFO, QueueOrder: Fair, SortByPriority: true, Weight: 1, OriginatorShare: 1,
-	PreemptionDelay: defaultDelay, BackoffDelay: defaultDelay,
+	PreemptionDelay: defaultDelay, BackoffDelay: defaultDelay, HalfLife: DefaultHalfLife,
 }
 
 // property is a queue property that the scheduler understands.
@@ -22,6 +25,8 @@ type property struct {
 	// words lists the values, if they are few; otherwise want describes them.
 	words []string
 	want  string
+	// strict makes a bad value an error. YuniKorn's own properties only get a warning.
+	strict bool
 	// set stores the value or, if it is bad, the default.
 	set func(p *Policy, value string) (ok bool)
 }
@@ -29,12 +34,12 @@ type property struct {
 // The properties apply in this order, so of the two spellings of the quota delay
 // on one queue, YuniKorn 1.8's wins.
 var knownProperties = []property{
-	oneOf("application.sort.policy", exactCase, []string{"fifo", "fair", "drf", "random", "shortest", "stateaware"}, func(p *Policy, word string) {
+	oneOf("application.sort.policy", exactCase, []string{"fifo", "fair", "drf", "random", "shortest", "usage", "stateaware"}, func(p *Policy, word string) {
 		if p.AppOrder = Order(word); word == "stateaware" {
 			p.AppOrder = FIFO
 		}
 	}),
-	oneOf("queue.sort.policy", anyCase, []string{"fair", "drf", "random"}, func(p *Policy, word string) { p.QueueOrder = Order(word) }),
+	oneOf("queue.sort.policy", anyCase, []string{"fair", "drf", "random", "usage"}, func(p *Policy, word string) { p.QueueOrder = Order(word) }),
 	oneOf("application.sort.priority", anyCase, []string{"enabled", "disabled"}, func(p *Policy, word string) { p.SortByPriority = word == "enabled" }),
 	oneOf("priority.policy", anyCase, []string{"default", "fence"}, func(p *Policy, word string) { p.PriorityFence = word == "fence" }),
 	oneOf("guarantee.policy", anyCase, []string{"lend", "withhold"}, func(p *Policy, word string) { p.Withhold = word == "withhold" }),
@@ -42,6 +47,11 @@ var knownProperties = []property{
 		p.PreemptionFence, p.PreemptionDisabled = word == "fence", word == "disabled"
 	}),
 	oneOf("preemption.within", anyCase, []string{"none", "priority"}, func(p *Policy, word string) { p.PreemptWithin = word == "priority" }),
+	oneOf("preemption.reclaim", anyCase, []string{"guarantee", "share"}, func(p *Policy, word string) { p.ReclaimShare = word == "share" }),
+	{key: "usage.halflife", want: "a duration of a second or more, in h, m or s, such as 168h for a week", strict: true, set: func(p *Policy, value string) bool {
+		d, err := time.ParseDuration(value)
+		return store(&p.HalfLife, d, DefaultHalfLife, err == nil && d >= time.Second)
+	}},
 	duration("runtime.default", 0, func(p *Policy) *time.Duration { return &p.DefaultRuntime }),
 	duration("runtime.max", 0, func(p *Policy) *time.Duration { return &p.MaxRuntime }),
 	{key: "originator.max.share", want: "a number from 0 to 1", set: func(p *Policy, value string) bool {
@@ -130,6 +140,7 @@ func DynamicPolicy(parent Policy, properties map[string]string) Policy {
 	p := defaultPolicy
 	p.QueueOrder, p.DRFExclude, p.Withhold, p.MinRuntime = parent.QueueOrder, parent.DRFExclude, parent.Withhold, parent.MinRuntime
 	p.PreemptWithin, p.DefaultRuntime, p.MaxRuntime, p.OriginatorShare = parent.PreemptWithin, parent.DefaultRuntime, parent.MaxRuntime, parent.OriginatorShare
+	p.ReclaimShare, p.HalfLife = parent.ReclaimShare, parent.HalfLife
 	return p.with(properties)
 }
 
@@ -165,7 +176,10 @@ func (b *treeBuilder) properties(properties map[string]string, where position) {
 				keys[i] = p.key
 			}
 			b.report.warnf(where.in(key), "unknown property %s has no effect", quoted(key)).like(key, keys...)
-		case !known.set(&policy, value):
+		case known.set(&policy, value):
+		case known.strict:
+			b.report.errorf(where.in(key), "property %s must be %s, not %s", key, known.want, quoted(value))
+		default:
 			b.report.warnf(where.in(key), "property %s falls back to its default: %s is not %s", key, quoted(value), known.want).like(value, known.words...)
 		}
 		for _, name := range policy.DRFExclude {

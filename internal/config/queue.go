@@ -69,6 +69,7 @@ func (b *treeBuilder) buildQueue(d *QueueDoc, parent *level) *level {
 		b.report.errorf(resources.in("guaranteed"), "guaranteed exceeds the queue's max: %s", excess)
 	}
 	b.fitMaxima(l.max, parent, resources.in("max"), "max exceeds")
+	q.Budget = b.budget(d.Budget, where.in("budget"))
 	b.limits(l)
 
 	if l.promised = q.Guaranteed; len(d.Queues) > 0 {
@@ -165,7 +166,7 @@ func (b *treeBuilder) fitMaxima(amounts Quantities, from *level, where position,
 
 func (b *treeBuilder) template(l *level, where position) {
 	q, d := l.queue, l.doc.ChildTemplate
-	written := d.MaxApplications > 0 || hasValue(d.Properties) || hasValue(d.Resources.Max) || hasValue(d.Resources.Guaranteed)
+	written := d.MaxApplications > 0 || d.Budget != nil || hasValue(d.Properties) || hasValue(d.Resources.Max) || hasValue(d.Resources.Guaranteed)
 	switch {
 	case written && !q.Parent:
 		b.report.warnf(where, "childtemplate has no effect on a leaf; add parent: true")
@@ -177,6 +178,7 @@ func (b *treeBuilder) template(l *level, where position) {
 			Guaranteed: b.amounts.quantities(d.Resources.Guaranteed, where.in("resources", "guaranteed")).unlessZero(),
 			Max:        b.maximum(d.Resources.Max, where.in("resources", "max")).unlessZero(),
 			MaxApps:    d.MaxApplications,
+			Budget:     b.budget(d.Budget, where.in("budget")),
 			Properties: properties,
 			Policy:     DynamicPolicy(q.Policy, properties),
 		}

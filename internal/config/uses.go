@@ -9,7 +9,7 @@ type site struct {
 	*Settings
 	parent        *Settings // nil for root
 	leaf, dynamic bool
-	// guaranteed and drf hold if the queue or an ancestor has a guarantee, or sorts by DRF.
+	// guaranteed and drf hold if the queue or an ancestor has a guarantee, or sorts by dominant shares.
 	guaranteed, drf bool
 }
 
@@ -20,7 +20,7 @@ func (s site) child(settings *Settings, isParent bool) site {
 	}
 	return site{
 		partition: s.partition, Settings: settings, parent: s.Settings, leaf: !isParent,
-		guaranteed: s.guaranteed || settings.Guaranteed != nil, drf: s.drf || order == DRF,
+		guaranteed: s.guaranteed || settings.Guaranteed != nil, drf: s.drf || order == DRF || order == Usage,
 	}
 }
 
@@ -70,15 +70,20 @@ var propertyUses = map[string]use{
 	"preemption.min.runtime":          preempting,
 	"preemption.within":               {func(s site) bool { return s.leaf && s.partition.Preemption }, "it needs preemption enabled, and a leaf that inherits it"},
 	"queue.sort.policy":               {func(s site) bool { return !s.leaf }, "it orders a parent's children; a leaf takes application.sort.policy"},
-	"drf.exclude":                     {func(s site) bool { return s.drf }, "no queue that it applies to is sorted by drf"},
+	"drf.exclude":                     {func(s site) bool { return s.drf || s.Policy.ReclaimShare }, "no queue that it applies to is sorted by drf or usage"},
+	"preemption.reclaim":              {func(s site) bool { return s.partition.Preemption }, "preemption is disabled in this partition"},
 	"guarantee.policy":                {func(s site) bool { return s.Guaranteed != nil }, "no queue that it applies to has guaranteed resources"},
 	"weight": {
-		func(s site) bool { return s.parent != nil && s.parent.Policy.QueueOrder != Fair },
-		"it needs a parent whose queue.sort.policy is drf or random; fair, the default, goes by guarantees",
+		func(s site) bool {
+			return s.parent != nil && (s.parent.Policy.QueueOrder != Fair || s.Policy.ReclaimShare)
+		},
+		"it needs a parent whose queue.sort.policy is drf, random or usage; fair, the default, goes by guarantees",
 	},
 	"preemption.delay": {
-		func(s site) bool { return s.leaf && (s.guaranteed || s.Policy.PreemptWithin) && s.partition.Preemption },
-		"it needs preemption enabled, and a leaf with guaranteed resources on or above it, or with preemption.within: priority" + onLeaves,
+		func(s site) bool {
+			return s.leaf && (s.guaranteed || s.Policy.PreemptWithin || s.Policy.ReclaimShare) && s.partition.Preemption
+		},
+		"it needs preemption enabled, and a leaf with guaranteed resources on or above it, or with preemption.within: priority or preemption.reclaim: share" + onLeaves,
 	},
 	"application.unschedasks.backoff.delay": {
 		func(s site) bool { return s.leaf && s.Policy.BackoffAsks > 0 },
@@ -93,7 +98,7 @@ type propertySet uint64
 var (
 	neverInherited       = propertiesNamed("weight", "priority.policy", "priority.offset")
 	dynamicallyInherited = propertiesNamed("queue.sort.policy", "drf.exclude", "guarantee.policy", "preemption.min.runtime",
-		"preemption.within", "runtime.default", "runtime.max", "originator.max.share")
+		"preemption.within", "preemption.reclaim", "usage.halflife", "runtime.default", "runtime.max", "originator.max.share")
 )
 
 func propertiesNamed(keys ...string) (set propertySet) {

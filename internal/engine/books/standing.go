@@ -44,7 +44,7 @@ func (s *Running) tallyStanding(a *Ask, step int) {
 
 // MayPreemptFor reports whether the settings let any ask of a queue preempt.
 func (b *Books) MayPreemptFor(q *Queue) bool {
-	return b.Config.Preemption && (q.Policy.PreemptWithin || q.Guarantor() != nil)
+	return b.Config.Preemption && (q.Policy.PreemptWithin || q.Policy.ReclaimShare || q.Guarantor() != nil)
 }
 
 // UseOffsets reports whether any queue may change the priorities that pass through it.

@@ -25,11 +25,14 @@ func (t *Trial) exposedQueues() map[string]string {
 	if t.config == nil || !t.config.Preemption {
 		return nil
 	}
-	// Only a leaf with a guarantee on its path may preempt.
-	claimants := 0
+	// Only a leaf with a guarantee on its path, or one that reclaims its share, may preempt in other queues.
+	claimants, sharers := 0, 0
 	for _, q := range t.queues {
 		if q.Leaf && t.guarantor(q) != nil {
 			claimants++
+		}
+		if q.Leaf && q.Policy.ReclaimShare {
+			sharers++
 		}
 	}
 	exposed := map[string]string{}
@@ -38,6 +41,8 @@ func (t *Trial) exposedQueues() map[string]string {
 		case q.Policy.PreemptionDisabled:
 		case q.Leaf && q.Policy.PreemptWithin:
 			exposed[path] = fmt.Sprintf("%s would let higher priorities preempt within it", path)
+		case q.Leaf && sharers > 0 && (sharers > 1 || !q.Policy.ReclaimShare) && (guarantor == nil || !guarantor.Allocated.Within(guarantor.Guaranteed)):
+			exposed[path] = fmt.Sprintf("another queue could reclaim its weighted share from %s", path)
 		case guarantor == nil && claimants > 0:
 			exposed[path] = fmt.Sprintf("%s would have no guarantee, while another queue has one", path)
 		case guarantor != nil && claimants > 1 && !guarantor.Allocated.Within(guarantor.Guaranteed):
