@@ -298,14 +298,23 @@ func (s *Pools) HaveRoom(a *Ask) bool {
 			return false
 		}
 	}
-	anyFound := false
 	for _, part := range g.size.EachPart {
-		anyFound = anyFound || found(a.MemberOf(part))
-		if part.Count -= placesOnlyInPools(a.App.Queue, part.Size); part.Count > 0 && !b.Room.HasPlaces(part) {
+		if found(a.MemberOf(part)) {
+			return s.HavePlaces(a)
+		}
+	}
+	return false
+}
+
+// HavePlaces reports whether each part of a gang has its places in reserved and shared
+// room together, bookings aside.
+func (s *Pools) HavePlaces(lead *Ask) bool {
+	for _, part := range lead.Demand().Size.EachPart {
+		if part.Count -= placesOnlyInPools(lead.App.Queue, part.Size); part.Count > 0 && !s.books.Room.HasPlaces(part) {
 			return false
 		}
 	}
-	return anyFound
+	return true
 }
 
 // placesOnlyInPools counts the places for a size that reserved room adds for work in a leaf.

@@ -26,6 +26,7 @@ func (s *Sketch) Place(a *Ask, n *Node) {
 	s.books.Nodes.Index.Take(&n.Node, nodes.Allocated, a.Size.Vector)
 	s.books.Pools.draw(a)
 	a.App.Queue.Charge(queues.Used, a.Size.Vector)
+	s.updateWithheld(a.App.Queue)
 }
 
 // Lift takes back one placement.
@@ -33,7 +34,16 @@ func (s *Sketch) Lift(a *Ask) {
 	s.books.Pools.undraw(a)
 	s.books.Nodes.Index.Give(&a.Node.Node, nodes.Allocated, a.Size.Vector)
 	a.App.Queue.Release(queues.Used, a.Size.Vector)
+	s.updateWithheld(a.App.Queue)
 	a.Node = nil
+}
+
+// updateWithheld keeps the members of a gang from each counting on the same idle guarantee.
+// They pass the gate one by one only where there is reserved room.
+func (s *Sketch) updateWithheld(leaf *Queue) {
+	for q := leaf; q != nil && s.books.Pools.Count > 0; q = q.Above {
+		q.UpdateWithheld()
+	}
 }
 
 // Undo leaves the books as they were.

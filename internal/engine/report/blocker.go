@@ -72,7 +72,7 @@ func (p *Reporter) blockageInLine(a *books.Ask) blockage {
 		return b
 	}
 	request := a.Request()
-	hasRoom := p.books.Nodes.HasRoom(request.Size) || fitsReservedRoom(a, false) && (!a.Spec.Placeholder || p.books.Pools.HaveRoom(a))
+	hasRoom := p.books.Nodes.HasRoom(request.Size) || fitsReservedRoom(a, false) && (!a.Spec.Placeholder || p.gangFitsReservedRoom(a))
 	switch {
 	case app.Backoff.Armed():
 		return blockage{kind: msg.Backoff}
@@ -207,6 +207,11 @@ func fitsReservedRoom(a *books.Ask, barred bool) bool {
 		}
 	}
 	return false
+}
+
+// gangFitsReservedRoom also counts the reserved room that a booking or window keeps from the gang.
+func (p *Reporter) gangFitsReservedRoom(lead *books.Ask) bool {
+	return p.books.Pools.HaveRoom(lead) || keeperOfReservedRoom(lead) != nil && p.books.Pools.HavePlaces(lead)
 }
 
 func keeperOfReservedRoom(a *books.Ask) *books.Booking {
