@@ -51,13 +51,7 @@ func (c *committer) commit(p books.Proposal) bool {
 		b.Gangs.BeginSwap(swap)
 		c.dismiss(swap.Placeholder, msg.Replaced, "replaced by "+swap.Real.Spec.Key)
 	}
-	for _, victim := range p.Evict {
-		if p.Why == msg.Preempted {
-			b.Env.Stats.Preemptions++
-			b.Env.Tell(victim, p.Message)
-		}
-		c.dismiss(victim, p.Why, p.Message)
-	}
+	c.evict(&p)
 	return true
 }
 
