@@ -108,6 +108,10 @@ func (c *chooser) cover(candidates []victim, lack, contended resource.Vector) (b
 			best, least, covered = victims, tollOf(victims), true
 		}
 	}
+	// In every order, another may use up what a guarantee spares before one that would do alone.
+	for i := 0; i < len(candidates) && !covered; i++ {
+		best, covered = c.coverInOrder(candidates[i:i+1], lack, contended)
+	}
 	return best, covered
 }
 
