@@ -40,3 +40,12 @@ func evictionOf(victim *books.Ask, p *books.Proposal, budgets []*msg.DisruptionB
 	}
 	return eviction
 }
+
+// noteStopping ignores what is not running, or has been told to stop already.
+func (w *work) noteStopping(in *msg.Stopping) {
+	if app := w.books.Apps.ByID[in.App]; app != nil {
+		if a := app.Asks[in.Key]; a != nil && a.State == books.Allocated && !a.Dismissed {
+			w.books.Running.Dismiss(a, msg.Stopped)
+		}
+	}
+}

@@ -29,3 +29,9 @@ type Disruptor interface {
 	// Evicting comes just before each Released for the reason Preempted.
 	Evicting(victim *Ask, eviction Eviction)
 }
+
+// Stopping reports an allocation that is on its way out although the scheduler has not asked for
+// that. Its room counts as being freed, so nobody is evicted in its place. A Release must follow.
+type Stopping struct{ Partition, App, Key string }
+
+func (*Stopping) input() {}
