@@ -5,10 +5,10 @@ WORKDIR /src/k8s
 # With .git, from which the Go tool stamps the version.
 COPY . /src
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -ldflags='-s -w' -o /allot-k8s ./cmd/allot-k8s
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -ldflags='-s -w' -o /out/ ./cmd/...
 
 FROM scratch
-COPY --from=build /allot-k8s /allot-k8s
+COPY --from=build /out/allot-k8s /out/allot-k8shim /
 # For TLS to servers outside the cluster, such as an LDAP directory.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY LICENSE /LICENSE

@@ -1,14 +1,14 @@
-# Shim settings. The same key in yunikorn-configs wins over these.
+# Settings. The same key in yunikorn-configs wins over these.
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: yunikorn-defaults
 data:
-  # The shim's own defaults. Binds are already held to 64 at a time, which slows them to
-  # what the API server can take.
+  # YuniKorn's defaults. Binds in flight are bounded too, which slows them to what the API
+  # server can take.
   kubernetes.qps: "1000"
   kubernetes.burst: "1000"
-  # The shim takes one step per application and tick, and walks every pod on each.
+  # For allot-k8shim alone. It takes one step per application and tick, and at info it
+  # writes several lines per pod.
   service.schedulingInterval: 250ms
-  # At info the shim writes several lines per pod.
   log.shim.level: warn

@@ -44,6 +44,10 @@ spec:
             - name: POD_NAME
               valueFrom:
                 fieldRef: {fieldPath: metadata.name}
+            # While there is no such Secret, "allot reserve" and "allot suspend" are refused.
+            - name: ALLOT_TOKEN
+              valueFrom:
+                secretKeyRef: {name: allot-scheduler-token, key: token, optional: true}
             # 95% of the memory limit, whatever that is set to: a million bytes per MiB.
             - name: MEMORY_LIMIT_MIB
               valueFrom:
@@ -57,11 +61,11 @@ spec:
           readinessProbe:
             httpGet: {path: /, port: http}
             periodSeconds: 2
-          # The shim can hold the core up for ten minutes while it binds a volume.
+          # For allot-k8shim raise the threshold to 22: binding a volume can hold it up for ten minutes.
           livenessProbe:
             httpGet: {path: /allot/v1/probe, port: http}
             periodSeconds: 30
-            failureThreshold: 22
+            failureThreshold: 4
           resources:
             requests: {cpu: 500m, memory: 1Gi}
             limits: {memory: 2Gi}

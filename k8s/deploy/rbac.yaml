@@ -3,7 +3,7 @@ kind: ServiceAccount
 metadata:
   name: allot-scheduler
 ---
-# What the shim needs beyond the two built-in scheduler roles bound below.
+# What the scheduler needs beyond the two built-in scheduler roles bound below.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -16,7 +16,7 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments]
     verbs: [get, list, watch]
-  # A gang's placeholders.
+  # Stand-ins, which show autoscalers a gang's absent members.
   - apiGroups: [""]
     resources: [pods]
     verbs: [create]
@@ -24,15 +24,22 @@ rules:
   - apiGroups: [""]
     resources: [pods/finalizers]
     verbs: [update]
+  - apiGroups: [scheduling.x-k8s.io, scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [scheduling.x-k8s.io, scheduling.volcano.sh]
+    resources: [podgroups/status]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: allot-scheduler
 rules:
+  # Reading the settings; keeping the last good queue file, reservations, suspensions and usage.
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, create, update, delete]
   # Leader election: the Lease, and the label that the Services select.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

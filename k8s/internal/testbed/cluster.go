@@ -3,11 +3,14 @@
 package testbed
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,8 +61,8 @@ type Cluster struct {
 	dir, server string
 }
 
-// Start returns once the API server is ready. A failed test leaves every log behind.
-func Start(t testing.TB) *Cluster {
+// newCluster has a folder for files and logs, which a failed test leaves behind.
+func newCluster(t testing.TB, addr string) *Cluster {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "allot-k8s-")
 	Must(t, err)
@@ -71,8 +74,15 @@ func Start(t testing.TB) *Cluster {
 			Must(t, os.RemoveAll(dir))
 		}
 	})
+	return &Cluster{dir: dir, server: "https://" + addr}
+}
+
+// Start returns once the API server is ready.
+func Start(t testing.TB) *Cluster {
+	t.Helper()
 	addr := FreeAddr()
-	c := &Cluster{dir: dir, server: "https://" + addr}
+	c := newCluster(t, addr)
+	dir := c.dir
 
 	etcd, peer := "http://"+FreeAddr(), "http://"+FreeAddr()
 	c.Run(t, "etcd", nil, "etcd", "--data-dir="+filepath.Join(dir, "etcd"),
@@ -93,7 +103,8 @@ func Start(t testing.TB) *Cluster {
 		"--admission-control-config-file="+c.WriteFile(t, "admission.yaml", criticalPodsNeedQuota),
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
 
-	c.Admin = c.kubeconfig(t, "admin", token)
+	c.Admin, err = c.kubeconfig(token)
+	Must(t, err)
 	Eventually(t, func() error {
 		config, err := clientcmd.BuildConfigFromFlags("", c.Admin) // fails until the certificate is written
 		if err != nil {
@@ -110,6 +121,26 @@ func Start(t testing.TB) *Cluster {
 		return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
 	})
 	return c
+}
+
+// Fake returns a cluster whose API server is a handler. It can run programs, which reach the
+// handler through Admin, and has no clients.
+func Fake(t testing.TB, api http.Handler) *Cluster {
+	t.Helper()
+	server := httptest.NewUnstartedServer(api)
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	c := newCluster(t, server.Listener.Addr().String())
+	c.WriteFile(t, "apiserver.crt", string(certificateOf(server)))
+	var err error
+	c.Admin, err = c.kubeconfig("any")
+	Must(t, err)
+	return c
+}
+
+func certificateOf(server *httptest.Server) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 }
 
 // Install applies the manifests and scales their Deployment to zero.
@@ -168,9 +199,17 @@ func (c *Cluster) client(t testing.TB, program string, args []string) string {
 // Credentials returns a kubeconfig file for a service account in Namespace.
 func (c *Cluster) Credentials(t testing.TB, account string) string {
 	t.Helper()
-	request, err := c.Client.CoreV1().ServiceAccounts(Namespace).CreateToken(t.Context(), account, &authv1.TokenRequest{}, metav1.CreateOptions{})
+	path, err := c.credentials(t.Context(), account)
 	Must(t, err)
-	return c.kubeconfig(t, account, request.Status.Token)
+	return path
+}
+
+func (c *Cluster) credentials(ctx context.Context, account string) (string, error) {
+	request, err := c.Client.CoreV1().ServiceAccounts(Namespace).CreateToken(ctx, account, &authv1.TokenRequest{}, metav1.CreateOptions{})
+	if err != nil {
+		return "", err
+	}
+	return c.kubeconfig(request.Status.Token)
 }
 
 // SchedulerEnv is the environment in which a scheduler runs as a service account.
@@ -179,15 +218,15 @@ func (c *Cluster) SchedulerEnv(t testing.TB, account string) []string {
 	return []string{"NAMESPACE=" + Namespace, "KUBECONFIG=" + c.Credentials(t, account)}
 }
 
-func (c *Cluster) kubeconfig(t testing.TB, user, token string) string {
-	path := filepath.Join(c.dir, user+".kubeconfig")
-	Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
+// kubeconfig never rewrites a file, which a starting program may be reading.
+func (c *Cluster) kubeconfig(token string) (string, error) {
+	path := filepath.Join(c.dir, rand.Text()+".kubeconfig")
+	return path, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: c.server, CertificateAuthority: filepath.Join(c.dir, "apiserver.crt")}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
 		CurrentContext: "test",
-	}, path))
-	return path
+	}, path)
 }
 
 // WriteFile returns the path of a new file that lasts as long as the cluster.

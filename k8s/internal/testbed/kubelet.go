@@ -2,11 +2,6 @@ package testbed
 
 import (
 	"context"
-	"fmt"
-	"net"
-	"net/http"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -29,28 +24,17 @@ type Kubelet struct {
 
 	cluster *Cluster
 	program string
-	env     []string
 
 	mu         sync.Mutex
 	containers map[types.UID]*Container
 }
 
-// Container is a running replica of the scheduler.
-type Container struct {
-	*Process
-	Addr string
-}
-
-// StartKubelet needs the manifests installed, and the tests Isolated. program stands in for
-// the scheduler's image.
+// StartKubelet needs the tests Isolated. program stands in for the scheduler's image.
 func (c *Cluster) StartKubelet(t testing.TB, program string) *Kubelet {
 	t.Helper()
 	factory := informers.NewSharedInformerFactory(c.Client, 0)
 	pods := factory.Core().V1().Pods()
-	k := &Kubelet{
-		Informer: pods.Informer(), cluster: c, program: program,
-		env: []string{"KUBECONFIG=" + c.Credentials(t, Account)}, containers: map[types.UID]*Container{},
-	}
+	k := &Kubelet{Informer: pods.Informer(), cluster: c, program: program, containers: map[types.UID]*Container{}}
 	factory.Start(t.Context().Done())
 	var loop sync.WaitGroup
 	loop.Go(func() {
@@ -58,7 +42,7 @@ func (c *Cluster) StartKubelet(t testing.TB, program string) *Kubelet {
 		wait.UntilWithContext(t.Context(), func(ctx context.Context) {
 			all, _ := pods.Lister().List(labels.Everything())
 			for _, pod := range all {
-				if err := k.sync(ctx, pod); err != nil {
+				if err := k.sync(ctx, pod); err != nil && ctx.Err() == nil {
 					t.Errorf("starting pod %s: %v", pod.Name, err)
 				}
 			}
@@ -93,7 +77,7 @@ func (k *Kubelet) sync(ctx context.Context, pod *v1.Pod) error {
 	case pod.DeletionTimestamp != nil:
 		_ = client.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
 	case pod.Spec.ServiceAccountName == Account && !alive:
-		return k.startContainer(pod)
+		return k.startContainer(ctx, pod)
 	case pod.Status.Phase == v1.PodPending && (container == nil || container.ready(pod)):
 		pod = pod.DeepCopy()
 		pod.Status.Phase = v1.PodRunning
@@ -101,56 +85,4 @@ func (k *Kubelet) sync(ctx context.Context, pod *v1.Pod) error {
 		_, _ = client.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	}
 	return nil
-}
-
-func (k *Kubelet) startContainer(pod *v1.Pod) error {
-	addr := FreeAddr()
-	_, port, _ := net.SplitHostPort(addr)
-	// The image's entry point, on another port. Isolated leaves no interface but loopback.
-	args := append([]string{"--http=:" + port, "--plain-http"}, pod.Spec.Containers[0].Args...)
-	process, err := k.cluster.spawn(pod.Name, slices.Concat(k.env, environment(pod)), k.program, args...)
-	if err != nil {
-		return err
-	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.containers[pod.UID] = &Container{process, addr}
-	return nil
-}
-
-// environment resolves the kinds of variable that the manifests use.
-func environment(pod *v1.Pod) (env []string) {
-	spec := pod.Spec.Containers[0]
-	fields := map[string]string{"metadata.name": pod.Name, "metadata.namespace": pod.Namespace}
-	amounts := map[string]int64{"limits.memory": spec.Resources.Limits.Memory().Value()}
-	var earlier []string
-	for _, variable := range spec.Env {
-		var value string
-		switch from := variable.ValueFrom; {
-		case from == nil:
-			value = strings.NewReplacer(earlier...).Replace(variable.Value)
-		case from.FieldRef != nil:
-			value = fields[from.FieldRef.FieldPath]
-		default:
-			value = fmt.Sprint(amounts[from.ResourceFieldRef.Resource] / from.ResourceFieldRef.Divisor.Value())
-		}
-		earlier = append(earlier, "$("+variable.Name+")", value)
-		env = append(env, variable.Name+"="+value)
-	}
-	return env
-}
-
-func (c *Container) ready(pod *v1.Pod) bool {
-	spec := pod.Spec.Containers[0]
-	return c.Passes(spec.ReadinessProbe) && c.Passes(spec.LivenessProbe)
-}
-
-// Passes runs one of the pod's probes.
-func (c *Container) Passes(probe *v1.Probe) bool {
-	response, err := (&http.Client{Timeout: time.Second}).Get("http://" + c.Addr + probe.HTTPGet.Path)
-	if err != nil {
-		return false
-	}
-	response.Body.Close()
-	return response.StatusCode == http.StatusOK
 }
