@@ -12,47 +12,53 @@ import (
 
 const recoveryQueue = "root.@recovery@"
 
-func (m *model) configure(partition *config.Partition) {
-	m.config = partition
-	for _, p := range m.apps {
+// editor changes the model as inputs and decisions require. It judges nothing.
+type editor struct {
+	m            *model
+	reservations *reservationEditor
+}
+
+func (e *editor) configure(partition *config.Partition) {
+	e.m.config = partition
+	for _, p := range e.m.apps {
 		if p.queue.policy.BackoffAsks > 0 {
-			p.backoffUntil = m.now.Add(p.queue.policy.BackoffDelay)
+			p.backoffUntil = e.m.now.Add(p.queue.policy.BackoffDelay)
 		}
 	}
-	for _, q := range m.queues {
+	for _, q := range e.m.queues {
 		q.draining, q.limits = !q.dynamic, nil
 	}
-	m.configureQueue("root", partition.Root)
-	for _, q := range m.queues {
+	e.configureQueue("root", partition.Root)
+	for _, q := range e.m.queues {
 		if q.dynamic {
 			q.derive()
 		}
 	}
-	for _, p := range m.apps {
+	for _, p := range e.m.apps {
 		p.limits = limitsOn(p)
 	}
-	m.declare(partition.Reservations)
+	e.reservations.declare(partition.Reservations)
 }
 
-func (m *model) configureQueue(path string, listed *config.Queue) {
-	q := m.queue(path)
+func (e *editor) configureQueue(path string, listed *config.Queue) {
+	q := e.m.queue(path)
 	if q == nil {
-		q = m.addQueue(path)
+		q = e.addQueue(path)
 	}
 	q.leaf, q.dynamic, q.draining = !listed.Parent && len(listed.Children) == 0 && q.parent != nil, false, false
 	q.template, q.limits = listed.Template, listed.Limits
 	q.set(listed.Settings)
 	for _, child := range listed.Children {
-		m.configureQueue(path+"."+child.Name, child)
+		e.configureQueue(path+"."+child.Name, child)
 	}
 }
 
-func (m *model) addQueue(path string) *queue {
-	q := &queue{path: path, seq: m.next()}
+func (e *editor) addQueue(path string) *queue {
+	q := &queue{path: path, seq: e.m.next()}
 	if dot := strings.LastIndexByte(path, '.'); dot >= 0 {
-		q.parent, q.name = m.queue(path[:dot]), path[dot+1:]
+		q.parent, q.name = e.m.queue(path[:dot]), path[dot+1:]
 	}
-	m.queues = append(m.queues, q)
+	e.m.queues = append(e.m.queues, q)
 	return q
 }
 
@@ -126,37 +132,37 @@ func (l *limit) covers(p *app) bool {
 	return slices.ContainsFunc(p.limits, func(other *limit) bool { return *other == *l })
 }
 
-func (m *model) allocate(a *ask, n *node, since time.Time) {
+func (e *editor) allocate(a *ask, n *node, since time.Time) {
 	a.stage, a.node, a.boundAt, a.hold, a.held = allocated, n, since, noHold, nil
-	m.draw(a)
+	e.reservations.draw(a)
 	p := a.app
 	p.grants++
 	for q := p.queue; q != nil; q = q.parent {
 		q.grants++
 	}
 	if a.Placeholder && p.deadline.IsZero() {
-		p.deadline = m.now.Add(p.timeout)
+		p.deadline = e.m.now.Add(p.timeout)
 	}
-	if m.bookings = filter(m.bookings, func(k *booking) bool { return k.owner != a }); a.doubted || p.calls >= manyCalls {
-		m.refusedPlaced = m.now
+	if e.m.bookings = filter(e.m.bookings, func(k *booking) bool { return k.owner != a }); a.doubted || p.calls >= manyCalls {
+		e.m.refusedPlaced = e.m.now
 	}
-	m.settleIfPlaced(p)
+	e.settleIfPlaced(p)
 }
 
-func (m *model) settleIfPlaced(p *app) {
+func (e *editor) settleIfPlaced(p *app) {
 	if p.forming() {
-		m.tally()
+		e.m.tally()
 		p.settled = p.gangNeed().isZero()
 	}
 }
 
 // recover is an allocation that the resource manager made, and must hear back of.
-func (m *model) recover(a *ask, n *node, since time.Time) {
-	m.allocate(a, n, since)
+func (e *editor) recover(a *ask, n *node, since time.Time) {
+	e.allocate(a, n, since)
 	a.unannounced = true
 }
 
-func (m *model) resize(a *ask, size amounts) {
+func (e *editor) resize(a *ask, size amounts) {
 	if size == a.size {
 		return
 	}
@@ -165,8 +171,8 @@ func (m *model) resize(a *ask, size amounts) {
 	}
 	if a.size, a.hold, a.held = size, noHold, nil; a.stage == allocated && a.app != nil {
 		a.undraw()
-		m.draw(a)
-		m.settleIfPlaced(a.app)
+		e.reservations.draw(a)
+		e.settleIfPlaced(a.app)
 	}
 }
 
@@ -175,51 +181,51 @@ func (a *ask) undoSwap() {
 }
 
 // release ends an ask. A placeholder's successor takes its place.
-func (m *model) release(a *ask) {
-	m.misdeclared = m.misdeclared || m.outlives(a, a.declared) && a.leaving == msg.Stopped && !m.isOverdue(a)
-	m.asks = without(m.asks, a)
-	delete(m.askByKey, a.Key)
-	m.bookings = filter(m.bookings, func(k *booking) bool { return k.owner != a })
+func (e *editor) release(a *ask) {
+	e.m.misdeclared = e.m.misdeclared || e.m.outlives(a, a.declared) && a.leaving == msg.Stopped && !e.m.isOverdue(a)
+	e.m.asks = without(e.m.asks, a)
+	delete(e.m.askByKey, a.Key)
+	e.m.bookings = filter(e.m.bookings, func(k *booking) bool { return k.owner != a })
 	if a.undraw(); a.stage == pending {
-		m.noteMembers(a)
+		e.noteMembers(a)
 	}
 	if a.stage == swapping {
 		a.undoSwap()
 	} else if successor := a.partner; successor != nil {
 		n, inPlace := cmp.Or(successor.node, a.node), successor.node == nil
 		successor.declared = cmp.Or(successor.declared, a.declared)
-		if successor.undoSwap(); !m.paused {
+		if successor.undoSwap(); !e.m.paused {
 			successor.vacated, successor.mayMove, successor.unannounced = n, inPlace && successor.avoids(n), true
 		} else {
-			m.recover(successor, n, m.now)
+			e.recover(successor, n, e.m.now)
 		}
 	}
-	if p := a.app; a.Placeholder && find(m.asks, func(b *ask) bool { return b.app == p && b.Placeholder && b.stage == allocated }) == nil {
+	if p := a.app; a.Placeholder && find(e.m.asks, func(b *ask) bool { return b.app == p && b.Placeholder && b.stage == allocated }) == nil {
 		p.deadline = time.Time{}
 	}
 }
 
-func (m *model) releaseAll(p *app, why msg.Termination) {
-	asks := m.asksOf(p)
+func (e *editor) releaseAll(p *app, why msg.Termination) {
+	asks := e.m.asksOf(p)
 	allocations := filter(asks, func(a *ask) bool { return a.stage == allocated })
 	for _, a := range asks {
 		if a.stage != allocated && why != msg.TimedOut {
-			m.release(a)
+			e.release(a)
 		}
 	}
 	for _, a := range allocations {
-		m.release(a)
+		e.release(a)
 	}
 }
 
-func (m *model) removeApp(p *app) {
-	m.releaseAll(p, msg.Stopped)
-	m.apps = without(m.apps, p)
-	delete(m.suspended, p.id)
+func (e *editor) removeApp(p *app) {
+	e.releaseAll(p, msg.Stopped)
+	e.m.apps = without(e.m.apps, p)
+	delete(e.m.suspended, p.id)
 }
 
-func (m *model) removeNode(n *node) {
-	for _, a := range m.asks {
+func (e *editor) removeNode(n *node) {
+	for _, a := range e.m.asks {
 		if a.held == n {
 			a.hold, a.held = noHold, nil
 		}
@@ -227,14 +233,57 @@ func (m *model) removeNode(n *node) {
 			a.undoSwap()
 		}
 	}
-	for _, a := range filter(m.asks, func(a *ask) bool { return a.node == n }) {
-		m.release(a)
+	for _, a := range filter(e.m.asks, func(a *ask) bool { return a.node == n }) {
+		e.release(a)
 	}
-	for _, r := range m.reservations {
+	for _, r := range e.m.reservations {
 		if r.node == n {
-			m.deactivate(r)
+			e.reservations.deactivate(r)
 		}
 	}
-	m.nodes = without(m.nodes, n)
-	delete(m.nodeByID, n.id)
+	e.m.nodes = without(e.m.nodes, n)
+	delete(e.m.nodeByID, n.id)
+}
+
+// noteExcess follows every step. Only a rest is sure to show the scheduler that an
+// excess has ended, so that is where overSince is reset.
+func (e *editor) noteExcess(stepBegan time.Time) {
+	for _, q := range e.m.queues {
+		if q.overSince.IsZero() && q.isOverMax() {
+			q.overSince = stepBegan
+		}
+	}
+}
+
+// noteMembers follows the coming of a placeholder, and the going of a pending one.
+func (e *editor) noteMembers(a *ask) {
+	if a.Placeholder {
+		p := a.app
+		p.lastMember, p.mayBeKnown, p.silent, p.membersChanged = e.m.now, false, false, true
+	}
+}
+
+// noteKnown runs after every input. Work that covers a gang's total without being one of
+// its placeholders need not end the wait for them.
+func (e *editor) noteKnown() {
+	for _, p := range e.m.apps {
+		covered := !p.forming() || p.gangNeed().fitsIn(sizeOf(p.members))
+		p.mayBeKnown, p.awaited = p.mayBeKnown || covered, !covered || p.awaited && !p.membersChanged
+		p.membersChanged = false
+	}
+}
+
+func (e *editor) addAsk(a *ask, n *node) {
+	e.m.asks, e.m.askByKey[a.Key] = append(e.m.asks, a), a
+	p := a.app
+	if p == nil {
+		a.stage, a.node = allocated, n
+		return
+	}
+	if a.created.Before(p.submitted) {
+		p.submitted = a.created
+	}
+	if e.noteMembers(a); n != nil {
+		e.recover(a, n, a.created)
+	}
 }

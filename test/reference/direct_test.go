@@ -18,53 +18,56 @@ type direct struct {
 }
 
 func directly(trace io.Writer, play func(*world)) {
-	w, names := newWorld(epoch, trace), resource.NewNames()
+	d, names := &direct{}, resource.NewNames()
+	w := newWorld(d, epoch, trace)
 	_ = names.InternAll(resourceNames[:]) // four names always fit
-	w.engine = direct{w, scheduler.New(scheduler.Options{Names: names, Shim: w, Seed: 1, Events: &w.events})}
-	w.configureBlank()
+	d.world, d.scheduler = w, scheduler.New(scheduler.Options{Names: names, Shim: w.shim, Seed: 1, Events: &w.shim.events})
+	w.operator.configureBlank()
 	file, _ := blankFile()
 	if err := w.engine.configure("", file); err != nil {
 		panic(err)
 	}
-	w.returned()
+	w.shim.returned()
 	play(w)
 }
 
-func (d direct) apply(input msg.Input)                 { d.scheduler.Apply(d.world.now, input) }
-func (d direct) operate(do func(*scheduler.Scheduler)) { do(d.scheduler) }
-func (d direct) wait(span time.Duration)               { d.world.now = d.world.now.Add(span) }
+func (d *direct) apply(input msg.Input)                 { d.scheduler.Apply(d.world.m.now, input) }
+func (d *direct) operate(do func(*scheduler.Scheduler)) { do(d.scheduler) }
+func (d *direct) wait(span time.Duration)               { d.world.m.now = d.world.m.now.Add(span) }
 
-func (d direct) bookings() []core.Booking { return (*core.Engine)(d.scheduler).Bookings() }
+func (d *direct) bookings() []core.Booking { return (*core.Engine)(d.scheduler).Bookings() }
 
-func (d direct) configure(_ string, file *config.Config) error {
-	return d.scheduler.Configure(d.world.now, file)
+func (d *direct) configure(_ string, file *config.Config) error {
+	return d.scheduler.Configure(d.world.m.now, file)
 }
 
-func (d direct) schedule(budget int) {
+func (d *direct) schedule(budget int) {
 	w := d.world
-	if w.expireGangs(); len(w.timedOut) > 0 {
+	if w.shim.timeouts.expireGangs(); len(w.shim.timeouts.timedOut) > 0 {
 		budget = ampleBudget // a smaller one would leave open whether the timeout has fired
 	}
-	w.deciding = true
-	more := d.scheduler.Schedule(w.now, budget)
-	w.returned()
-	w.expect(!more || budget < ampleBudget, "Schedule does not come to an end")
+	w.m.deciding = true
+	more := d.scheduler.Schedule(w.m.now, budget)
+	w.shim.returned()
+	expect(!more || budget < ampleBudget, "Schedule does not come to an end")
 }
 
-func (d direct) retry(budget int) {
+func (d *direct) retry(budget int) {
 	w := d.world
-	w.deciding = true
-	more := d.scheduler.Retry(w.now, budget)
-	w.returned()
-	w.expect(!more || budget < ampleBudget, "Retry does not come to an end")
+	w.m.deciding = true
+	more := d.scheduler.Retry(w.m.now, budget)
+	w.shim.returned()
+	expect(!more || budget < ampleBudget, "Retry does not come to an end")
 }
 
-func (d direct) idle(until time.Time) {
+func (d *direct) idle(until time.Time) {
 	w := d.world
 	if at, armed := d.scheduler.NextDeadline(); !armed || at.After(until) {
-		w.now = until
+		w.m.now = until
 	} else {
 		// Retries are many and alike, so the clock moves a second or more at a time.
-		d.wait(max(at.Sub(w.now), time.Second))
+		d.wait(max(at.Sub(w.m.now), time.Second))
 	}
 }
+
+func (d *direct) showHolds() (hide func()) { return func() {} }

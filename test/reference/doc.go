@@ -12,6 +12,17 @@
 // with exact run times every booking must be kept, and under an endless flow of small
 // work a large ask or gang must run.
 //
+// The parts, which wiring_test.go puts together:
+//
+//	model              the state, and sums that are recomputed from it
+//	editor             changes the model as an input or a decision requires
+//	...Rules           say what may happen; they only read the model
+//	...Checks          hold each thing that the scheduler does against the rules
+//	shim               takes the scheduler's calls, and hands them to the checks
+//	manager, operator  call the scheduler, as a resource manager and a person would
+//	world              plays the lines of a transcript
+//	generator          writes a transcript from a seed, with a ...Writer for each topic
+//
 // The runs count the milestones that they reach, and fail if one is missed; -v lists
 // them. Some runs go through the proxy, as messages of the scheduler interface.
 //

@@ -1,20 +1,15 @@
 package reference
 
-import "slices"
+import (
+	"slices"
+)
 
 // The rules for a gang that preempts. Which resources are contended differs from node to
 // node, so only what is short under a max is sure to be.
 
 var gangPreempted = newMilestone("work evicted for a gang of several")
 
-// fellowMembers returns the asks that must run together with a, itself included.
-func (m *model) fellowMembers(a *ask) []*ask {
-	return filter(m.asks, func(b *ask) bool {
-		return b == a || a.Placeholder && b.Placeholder && b.app == a.app && b.stage == pending
-	})
-}
-
-func (m *model) gangHuntFor(members []*ask) *hunt {
+func (rs *victimRules) gangHuntFor(members []*ask) *hunt {
 	// The member of lowest priority sets the bar for victims.
 	lowest := slices.MinFunc(members, func(a, b *ask) int { return int(a.Priority - b.Priority) })
 	h := &hunt{ask: lowest, members: members, size: sizeOf(members), guarantor: guarantorOf(lowest.app.queue)}
@@ -34,9 +29,9 @@ func (m *model) gangHuntFor(members []*ask) *hunt {
 }
 
 // checkGangHunt requires that every member can run once the victims have gone.
-func (w *world) checkGangHunt(h *hunt) {
-	w.tally()
-	w.reachIf(len(h.victims) > 0, gangPreempted)
+func (c *evictionChecks) checkGangHunt(h *hunt) {
+	c.m.tally()
+	c.log.reachIf(len(h.victims) > 0, gangPreempted)
 	isShort := func() bool {
 		for q := h.ask.app.queue; q != nil; q = q.parent {
 			if q.remains().plus(q.claimed).beyond(q.max.amounts).overlaps(namedPart(h.size, q.max)) {
@@ -45,16 +40,16 @@ func (w *world) checkGangHunt(h *hunt) {
 		}
 		return slices.ContainsFunc(h.members, func(a *ask) bool { return !lackOn(a.held, a.size, a.held.claimed.minus(a.size)).isZero() })
 	}
-	w.expect(!isShort(), "the gang of %s still lacks room or quota after its preemption", h.ask.Key)
+	expect(!isShort(), "the gang of %s still lacks room or quota after its preemption", h.ask.Key)
 	for _, a := range h.members {
-		w.expect(w.passes(a, a.held, filter(w.asks, (*ask).freesRoom)...), "%s preempted on %s, which predicates refuse", a.Key, a.held.id)
+		expect(c.room.passes(a, a.held, filter(c.m.asks, (*ask).freesRoom)...), "%s preempted on %s, which predicates refuse", a.Key, a.held.id)
 	}
 	// A victim for one member's room can be made needless by one for the quota, or by
 	// placeholders that go for another member's.
-	if h.short.isZero() && !w.withholds() && !slices.ContainsFunc(slices.Concat(h.members, h.victims), func(a *ask) bool {
+	if h.short.isZero() && !c.m.withholds() && !slices.ContainsFunc(slices.Concat(h.members, h.victims), func(a *ask) bool {
 		return a.loner || a.Placeholder && a.stage == allocated
 	}) {
-		w.checkNoneNeedless(h, isShort)
+		c.checkNoneNeedless(h, isShort)
 	}
 }
 

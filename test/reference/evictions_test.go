@@ -3,7 +3,6 @@ package reference
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/allot-scheduler/allot/internal/msg"
 )
@@ -18,145 +17,75 @@ var (
 	owedOnlyContended  = newMilestone("work evicted for a queue that is over its guarantee in another resource")
 )
 
-// hunt is a preemption for a waiting ask, from its claim to its last victim.
-type hunt struct {
-	ask              *ask
-	node             *node
-	guarantor, scope *queue
-	// short is what the ask lacked of size, on the node or under a max.
-	size, short amounts
-	// owed says that its guarantee let it contend for that, and owedAll for anything.
-	owed, owedAll bool
-	victims       []*ask
-	// members are all the pending placeholders, if a gang of several preempts.
-	members []*ask
-	// rivals are other sets of victims that would have done.
-	rivals [][]*ask
+// evictionChecks require that each victim may be taken, is needed, and is well chosen.
+type evictionChecks struct {
+	m       *model
+	log     *journal
+	room    *roomRules
+	victims *victimRules
+
+	hunt             *hunt
+	lostPlaceholders []*app // to preemption
 }
 
-func guarantorOf(q *queue) *queue {
-	for q != nil && !q.guaranteed.isSet() {
-		q = q.parent
-	}
-	return q
-}
-
-// mayPreempt tests what does not depend on the node or the victims.
-func (m *model) mayPreempt(a *ask) bool {
-	leaf := a.app.queue
-	return m.config.Preemption && a.MayPreempt && a.RequiredNode == "" && m.now.Sub(a.created) >= leaf.policy.PreemptionDelay &&
-		(leaf.policy.PreemptWithin || guarantorOf(leaf) != nil) && m.withinLimits(a, false)
-}
-
-func (m *model) huntFor(a *ask, n *node) *hunt {
-	h := &hunt{ask: a, node: n, size: a.size, guarantor: guarantorOf(a.app.queue), short: lackOn(n, a.size, n.claimed)}
-	for q := a.app.queue; q != nil; q = q.parent {
-		lack := lackIn(q, a.size)
-		if h.short = h.short.atLeast(lack); h.scope == nil && (!lack.isZero() || q.policy.PreemptionFence || q.parent == nil) {
-			h.scope = q
-		}
-	}
-	h.owed, h.owedAll = isOwed(h.guarantor, a.size, h.short), isOwed(h.guarantor, a.size, amounts{})
-	return h
-}
-
-// isOwed reports whether size is within what is left of a guarantee: in the contended
-// resources or, if it names none of them, in all.
-func isOwed(g *queue, size, contended amounts) bool {
-	if g == nil || !size.overlaps(g.guaranteed.amounts) {
-		return false
-	}
-	for r := range size {
-		if contended[r] == 0 && contended.overlaps(g.guaranteed.amounts) {
-			size[r] = 0
-		}
-	}
-	return g.guaranteed.admits(size, g.remains().plus(g.claimed))
-}
-
-// withholds reports whether a withheld guarantee may add to what is contended, which the
-// model does not work out.
-func (m *model) withholds() bool {
-	return find(m.queues, func(q *queue) bool { return q.policy.Withhold && q.guaranteed.isSet() }) != nil
-}
-
-// lackOn and lackIn are what size will lack once all that is leaving has left.
-func lackOn(n *node, size, kept amounts) (lack amounts) {
-	for r, room := range n.shared().plus(n.leaving).minus(kept) {
-		if size[r] > 0 {
-			lack[r] = max(0, size[r]-room)
-		}
-	}
-	return lack
-}
-
-func lackIn(q *queue, size amounts) (lack amounts) {
-	for r, counted := range q.remains().plus(q.claimed) {
-		if size[r] > 0 && q.max.names[r] {
-			lack[r] = max(0, counted+size[r]-q.max.amounts[r])
-		}
-	}
-	return lack
-}
-
-func (w *world) openHunt(a *ask, n *node) {
-	w.expect(w.hunt != nil || w.mayPreempt(a) || slices.ContainsFunc(w.fellowMembers(a), w.mayPreempt), "%s may not preempt", a.Key)
-	w.expect(!n.drained && a.size.fitsIn(n.attainable()), "%s claims %s, which cannot host it", a.Key, n.id)
+func (c *evictionChecks) openHunt(a *ask, n *node) {
+	expect(c.hunt != nil || c.victims.mayPreempt(a) || slices.ContainsFunc(c.m.fellowMembers(a), c.victims.mayPreempt), "%s may not preempt", a.Key)
+	expect(!n.drained && a.size.fitsIn(n.attainable()), "%s claims %s, which cannot host it", a.Key, n.id)
 	a.preemptions++
 	a.app.hasPreempted = a.app.hasPreempted || a.Placeholder
-	if w.hunt != nil {
-		w.expect(slices.Contains(w.hunt.members, a), "%s preempted for only part of its gang", w.hunt.ask.Key)
+	if c.hunt != nil {
+		expect(slices.Contains(c.hunt.members, a), "%s preempted for only part of its gang", c.hunt.ask.Key)
 		return
 	}
-	if members := w.fellowMembers(a); len(members) > 1 {
-		w.hunt = w.gangHuntFor(members)
+	if members := c.m.fellowMembers(a); len(members) > 1 {
+		c.hunt = c.victims.gangHuntFor(members)
 		return
 	}
-	w.hunt = w.huntFor(a, n)
-	w.hunt.rivals = w.rivalsOf(w.hunt)
-	w.reachIf(len(w.nodes) > huntWindow, preemptedAmongMany)
+	c.hunt = c.victims.huntFor(a, n)
+	c.hunt.rivals = c.victims.rivalsOf(c.hunt)
+	c.log.reachIf(len(c.m.nodes) > huntWindow, preemptedAmongMany)
 }
 
 // closeHunt requires that the victims were enough, and that none was needless.
-func (w *world) closeHunt() {
-	w.checkGangsWentWhole()
-	h := w.hunt
+func (c *evictionChecks) closeHunt() {
+	c.checkGangsWentWhole()
+	h := c.hunt
 	if h == nil {
 		return
 	}
 	if slices.ContainsFunc(h.members, func(a *ask) bool { return a.hold != claim }) {
-		w.expect(w.deciding && len(h.victims) == 0, "%s preempted for only part of its gang", h.ask.Key)
+		expect(c.m.deciding && len(h.victims) == 0, "%s preempted for only part of its gang", h.ask.Key)
 		return // the other claims follow
 	}
-	w.hunt = nil
+	c.hunt = nil
 	defer func() {
 		for _, victim := range h.victims {
 			victim.app.broken = victim.app.broken || victim.TaskGroup != ""
 		}
 	}()
 	if h.members != nil {
-		w.checkGangHunt(h)
+		c.checkGangHunt(h)
 		return
 	}
 	a, n := h.ask, h.node
 	a.hold, a.held = noHold, nil
 	defer func() { a.hold, a.held = claim, n }()
-	w.tally()
-	w.expect(w.huntFor(a, n).short.isZero(), "%s still lacks %v after its preemption on %s", a.Key, w.huntFor(a, n).short, n.id)
-	w.expect(w.passes(a, n, filter(w.asks, (*ask).freesRoom)...), "%s preempted on %s, which predicates refuse", a.Key, n.id)
-	if a.loner || w.withholds() {
+	c.m.tally()
+	expect(c.victims.huntFor(a, n).short.isZero(), "%s still lacks %v after its preemption on %s", a.Key, c.victims.huntFor(a, n).short, n.id)
+	expect(c.room.passes(a, n, filter(c.m.asks, (*ask).freesRoom)...), "%s preempted on %s, which predicates refuse", a.Key, n.id)
+	if a.loner || c.m.withholds() {
 		return // victims may also serve the predicate, or what is withheld
 	}
-	w.checkNoneNeedless(h, func() bool { return !w.huntFor(a, n).short.isZero() })
-	w.checkPreference(h)
+	c.checkNoneNeedless(h, func() bool { return !c.victims.huntFor(a, n).short.isZero() })
+	c.checkPreference(h)
 }
 
-func (w *world) checkNoneNeedless(h *hunt, isShort func() bool) {
+func (c *evictionChecks) checkNoneNeedless(h *hunt, isShort func() bool) {
 	for _, victim := range h.victims {
 		piece := filter(h.victims, func(b *ask) bool { return b == victim || b.Placeholder && victim.Placeholder && b.app == victim.app })
 		setLeaving(piece, msg.Stopped)
-		w.tally()
-		w.expect(isShort(), "%s would run without evicting %s", h.ask.Key, victim.Key)
+		c.m.tally()
+		expect(isShort(), "%s would run without evicting %s", h.ask.Key, victim.Key)
 		setLeaving(piece, msg.Preempted)
 	}
 }
@@ -168,129 +97,71 @@ func setLeaving(asks []*ask, why msg.Termination) {
 }
 
 // checkGangsWentWhole requires that no placeholder was evicted without the others.
-func (w *world) checkGangsWentWhole() {
-	for _, p := range w.lostPlaceholders {
-		left := find(w.asks, func(a *ask) bool {
+func (c *evictionChecks) checkGangsWentWhole() {
+	for _, p := range c.lostPlaceholders {
+		left := find(c.m.asks, func(a *ask) bool {
 			return a.app == p && a.Placeholder && a.stage == allocated && a.leaving == msg.Stopped
 		})
 		if left != nil {
 			failf("a placeholder of %s was evicted without %s", p.id, left.Key)
 		}
 	}
-	w.lostPlaceholders = nil
+	c.lostPlaceholders = nil
 }
 
-func canBeVictim(a *ask) bool {
-	return a.app != nil && a.stage == allocated && a.leaving == msg.Stopped && a.RequiredNode == "" && a.draws == nil
-}
-
-func canGoAlone(a *ask) bool { return canBeVictim(a) && !a.Placeholder }
-
-// objection returns the rule that keeps a hunt from taking victim, or "".
-func (m *model) objection(h *hunt, victim *ask) string {
-	leaf := victim.app.queue
-	switch {
-	case leaf.policy.PreemptionDisabled:
-		return "its queue has preemption disabled"
-	case m.now.Sub(victim.boundAt) < leaf.policy.MinRuntime:
-		return "it is too young"
-	case !victim.size.overlaps(h.size) && !victim.Placeholder:
-		return "it has nothing that is asked for"
-	case leaf != h.ask.app.queue:
-		return m.objectionBetweenQueues(h, victim)
-	case !leaf.policy.PreemptWithin || victim.Priority >= h.ask.Priority:
-		return "it is in the same queue, and not outranked there"
-	case victim.app == h.ask.app && victim.TaskGroup != "" && h.ask.TaskGroup != "":
-		return "it is in the same gang"
+func (c *evictionChecks) checkEviction(victim *ask, message string) {
+	c.log.reach(evicted)
+	expect(canBeVictim(victim) && !c.m.paused, "%s can never be a victim", victim.Key)
+	wasLosing := slices.Contains(c.lostPlaceholders, victim.app) && victim.Placeholder
+	if c.log.reachIf(wasLosing, evictedWithGang); victim.Placeholder {
+		c.lostPlaceholders = append(c.lostPlaceholders, victim.app)
 	}
-	return ""
-}
-
-func (m *model) objectionBetweenQueues(h *hunt, victim *ask) string {
-	leaf := victim.app.queue
-	switch {
-	case h.guarantor == nil || !h.owed && !m.withholds():
-		return "the asker is not owed what it is short of"
-	case leaf.within(h.guarantor) || !leaf.within(h.scope):
-		return "it is out of scope"
-	case outranks(victim, h.ask):
-		return "it has higher priority"
-	}
-	strict := victim.preemptions > 0 || victim.TaskGroup != "" && victim.app.hasPreempted ||
-		!h.short.overlaps(h.guarantor.guaranteed.amounts) && !m.withholds() && h.members == nil
-	for q := leaf; !h.guarantor.within(q); q = q.parent {
-		guaranteed, keepsOne := false, false
-		for r, left := range q.remains().minus(victim.size) {
-			if !q.guaranteed.names[r] || victim.size[r] == 0 {
-				continue
-			}
-			keeps := left >= q.guaranteed.amounts[r]
-			if !keeps && h.short[r] > 0 {
-				return "it is within a guarantee"
-			}
-			guaranteed, keepsOne = guaranteed || q.guaranteed.amounts[r] > 0, keepsOne || keeps && h.size[r] > 0
-		}
-		// Placeholders are judged together, and the others may be what keeps the guarantee.
-		if strict && guaranteed && !keepsOne && !victim.Placeholder {
-			return "it could win its room back"
-		}
-	}
-	return ""
-}
-
-func (w *world) checkEviction(victim *ask, message string) {
-	w.reach(evicted)
-	w.expect(canBeVictim(victim) && !w.paused, "%s can never be a victim", victim.Key)
-	wasLosing := slices.Contains(w.lostPlaceholders, victim.app) && victim.Placeholder
-	if w.reachIf(wasLosing, evictedWithGang); victim.Placeholder {
-		w.lostPlaceholders = append(w.lostPlaceholders, victim.app)
-	}
-	defer func() { victim.app.broken = victim.app.broken || victim.TaskGroup != "" && w.hunt == nil }()
+	defer func() { victim.app.broken = victim.app.broken || victim.TaskGroup != "" && c.hunt == nil }()
 	if path, byQuota := strings.CutPrefix(message, "Preempted by quota change enforcement in "); byQuota {
-		w.checkQuotaEviction(victim, w.queue(path))
+		c.checkQuotaEviction(victim, c.m.queue(path))
 		return
 	}
-	a := w.ask(strings.Fields(message)[2])
-	if w.proxy != nil {
+	a := c.m.ask(strings.Fields(message)[2])
+	if c.m.isProxied {
 		a.app.hasPreempted = a.app.hasPreempted || a.Placeholder
-		w.expect((a.RequiredNode == victim.node.id || a.RequiredNode != "" && victim.Placeholder) && victim.Priority <= a.Priority || a.MayPreempt && !outranks(victim, a), "%s may never evict %s", a.Key, victim.Key)
+		expect((a.RequiredNode == victim.node.id || a.RequiredNode != "" && victim.Placeholder) && victim.Priority <= a.Priority || a.MayPreempt && !outranks(victim, a), "%s may never evict %s", a.Key, victim.Key)
 		return
 	}
 	if a.hold == required {
-		w.reach(evictedForNode)
+		c.log.reach(evictedForNode)
 		n := a.held
-		w.expect((victim.node == n || victim.Placeholder) && victim.Priority <= a.Priority, "%s may not evict %s", a.Key, victim.Key)
+		expect((victim.node == n || victim.Placeholder) && victim.Priority <= a.Priority, "%s may not evict %s", a.Key, victim.Key)
 		if victim.Placeholder {
 			return // it may go for the sake of another of its gang
 		}
-		lack := lackOn(n, a.size.beyond(w.reservedFor(a.app.queue, n)), n.claimed.minus(a.size))
-		w.expect(a.loner || len(w.lostPlaceholders) > 0 || victim.size.overlaps(lack), "%s has no need to evict %s", a.Key, victim.Key)
-		w.checkRequiredPreference(a, victim, lack)
+		lack := lackOn(n, a.size.beyond(c.m.reservedFor(a.app.queue, n)), n.claimed.minus(a.size))
+		expect(a.loner || len(c.lostPlaceholders) > 0 || victim.size.overlaps(lack), "%s has no need to evict %s", a.Key, victim.Key)
+		c.checkRequiredPreference(a, victim, lack)
 		return
 	}
-	h := w.hunt
-	w.expect(h != nil && (h.ask == a || slices.Contains(h.members, a)), "%s evicted %s without a claim", a.Key, victim.Key)
-	if rule := w.objection(h, victim); rule != "" {
+	h := c.hunt
+	expect(h != nil && (h.ask == a || slices.Contains(h.members, a)), "%s evicted %s without a claim", a.Key, victim.Key)
+	if rule := c.victims.objection(h, victim); rule != "" {
 		failf("%s may not evict %s: "+rule, a.Key, victim.Key)
 	}
 	ownQueue := victim.app.queue == a.app.queue
-	w.reachIf(ownQueue, evictedForPriority)
-	w.reachIf(!ownQueue, evictedForQueue)
-	w.reachIf(!ownQueue && h.owed && !h.owedAll, owedOnlyContended)
+	c.log.reachIf(ownQueue, evictedForPriority)
+	c.log.reachIf(!ownQueue, evictedForQueue)
+	c.log.reachIf(!ownQueue && h.owed && !h.owedAll, owedOnlyContended)
 	h.victims = append(h.victims, victim)
 }
 
-func (w *world) checkQuotaEviction(victim *ask, over *queue) {
-	w.expect(w.config.QuotaPreemption && !over.dynamic && over.policy.QuotaPreemptionDelay > 0 && victim.app.queue.within(over),
+func (c *evictionChecks) checkQuotaEviction(victim *ask, over *queue) {
+	expect(c.m.config.QuotaPreemption && !over.dynamic && over.policy.QuotaPreemptionDelay > 0 && victim.app.queue.within(over),
 		"%s may not shed %s", over.path, victim.Key)
-	w.reach(evictedForMax)
-	w.expect(!over.overSince.IsZero() && w.now.Sub(over.overSince) >= over.policy.QuotaPreemptionDelay, "%s shed %s before its delay", over.path, victim.Key)
+	c.log.reach(evictedForMax)
+	expect(!over.overSince.IsZero() && c.m.now.Sub(over.overSince) >= over.policy.QuotaPreemptionDelay, "%s shed %s before its delay", over.path, victim.Key)
 	if victim.Placeholder {
 		return // it may go for the sake of another of its gang
 	}
-	w.checkShedPreference(victim)
+	c.checkShedPreference(victim)
 	// A victim must be right for one of the exceeded resources that it holds.
-	w.expect(slices.ContainsFunc([]int{0, 1, 2, 3}, func(r int) bool {
+	expect(slices.ContainsFunc([]int{0, 1, 2, 3}, func(r int) bool {
 		for q := victim.app.queue; q != nil; q = q.parent {
 			if q.remains()[r]-victim.size[r] < q.guaranteed.amounts[r] {
 				return false
@@ -300,63 +171,4 @@ func (w *world) checkQuotaEviction(victim *ask, over *queue) {
 	}), "%s shed %s, which is not in excess or is within a guarantee", over.path, victim.Key)
 }
 
-// couldClear reports whether an ask could evict enough on the node that it requires.
-func (m *model) couldClear(a *ask) bool {
-	n := m.node(a.RequiredNode)
-	if n == nil || !n.leaving.isZero() || a.refused || !m.mayStart(a) || !m.hasQuota(a, nil, a.hold == required) || !m.passes(a, n) {
-		return false
-	}
-	kept := n.claimed
-	if a.held == n {
-		kept = kept.minus(a.size)
-	}
-	lack := lackOn(n, a.size, kept)
-	for _, victim := range m.asks {
-		if victim.node == n && canGoAlone(victim) && victim.Priority <= a.Priority {
-			kept = kept.minus(victim.size)
-		}
-	}
-	return !lack.overlaps(n.reserved) && !lack.isZero() && lackOn(n, a.size, kept).isZero()
-}
-
-// couldShed returns work that a queue over its max could give up.
-func (m *model) couldShed(over *queue) *ask {
-	if !m.config.QuotaPreemption || over.dynamic || over.policy.QuotaPreemptionDelay == 0 {
-		return nil
-	}
-	var excess bounds
-	for r, amount := range over.remains().beyond(over.max.amounts) {
-		if over.max.names[r] && amount > 0 {
-			excess.amounts[r], excess.names[r] = amount, true
-		}
-	}
-	return find(m.asks, func(victim *ask) bool {
-		if !canGoAlone(victim) || !victim.app.queue.within(over) || !victim.size.overlaps(excess.amounts) || !excess.admits(victim.size, amounts{}) {
-			return false
-		}
-		for q := victim.app.queue; q != nil; q = q.parent {
-			if q.guaranteed.beyond(q.remains().minus(victim.size)).overlaps(victim.size.atMost(excess.amounts)) {
-				return false
-			}
-		}
-		return true
-	})
-}
-
 func (q *queue) isOverMax() bool { return !q.max.admits(q.remains(), amounts{}) }
-
-// noteExcess follows every step. Only a rest is sure to show the scheduler that an
-// excess has ended, so that is where overSince is reset.
-func (m *model) noteExcess(stepBegan time.Time) {
-	for _, q := range m.queues {
-		if q.overSince.IsZero() && q.isOverMax() {
-			q.overSince = stepBegan
-		}
-	}
-}
-
-// shouldHoldRequired reports whether an ask lacks only room on the node that it requires.
-func (m *model) shouldHoldRequired(a *ask) bool {
-	n := m.node(a.RequiredNode)
-	return n != nil && !a.refused && a.size.fitsIn(n.attainable().minus(n.drawn)) && m.mayStart(a) && m.hasQuota(a, nil, false) && m.passes(a, n)
-}

@@ -7,9 +7,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/config"
 )
 
-// The rules for placing a gang: its members are the pending placeholders of an
-// application, and they start together or not at all.
-
 // silence is how long a gang waits for the rest of what it declared.
 const silence = 5 * time.Second
 
@@ -62,61 +59,9 @@ func (a *ask) whole() *ask {
 
 func (a *ask) isRemainder() bool { return a.Placeholder && a.app.placed > 0 && a.app.forming() }
 
-// noteMembers follows the coming of a placeholder, and the going of a pending one.
-func (m *model) noteMembers(a *ask) {
-	if a.Placeholder {
-		p := a.app
-		p.lastMember, p.mayBeKnown, p.silent, p.membersChanged = m.now, false, false, true
-	}
-}
-
 // isKnown reports whether a gang surely waits for no more placeholders.
 func (p *app) isKnown() bool {
 	return p.silent || !p.awaited && (!p.forming() || p.gangNeed().fitsIn(sizeOf(p.members)))
-}
-
-// noteKnown runs after every input. Work that covers a gang's total without being one of
-// its placeholders need not end the wait for them.
-func (m *model) noteKnown() {
-	for _, p := range m.apps {
-		covered := !p.forming() || p.gangNeed().fitsIn(sizeOf(p.members))
-		p.mayBeKnown, p.awaited = p.mayBeKnown || covered, !covered || p.awaited && !p.membersChanged
-		p.membersChanged = false
-	}
-}
-
-func (m *model) mayBeKnown(p *app) bool { return p.mayBeKnown || m.now.Sub(p.lastMember) >= silence }
-
-// plainPlaces counts where members surely fit, however they are packed: each is taken to
-// be as large as any, and as choosy as all. places counts on one node.
-func (m *model) plainPlaces(a *ask, places func(n *node, size amounts) int64) (count int64) {
-	members := a.members()
-	var size amounts
-	for _, member := range members {
-		size = size.atLeast(member.size)
-	}
-	for _, n := range m.nodes {
-		if find(members, func(b *ask) bool { return !m.passes(b, n) || b.RequiredNode != "" && b.RequiredNode != n.id }) != nil {
-			continue
-		}
-		if here := places(n, size); find(members, func(b *ask) bool { return b.loner }) != nil {
-			count += min(1, here)
-		} else {
-			count += here
-		}
-	}
-	return count
-}
-
-// mayFit reports whether the members of each size would have their places, were they alone.
-func (m *model) mayFit(a *ask, places func(member *ask, n *node) int64) bool {
-	return find(a.members(), func(member *ask) bool {
-		lacking := int64(len(filter(a.members(), func(b *ask) bool { return b.size == member.size && b.class == member.class })))
-		for _, n := range m.nodes {
-			lacking -= places(member, n)
-		}
-		return lacking > 0
-	}) == nil
 }
 
 // isUniform reports whether the members are all alike, so that counting places is exact.
@@ -130,46 +75,57 @@ type announcement struct {
 	goals []milestone
 }
 
+// gangChecks require that the members of a gang, which are the pending placeholders of
+// an application, start together or not at all.
+type gangChecks struct {
+	m     *model
+	log   *journal
+	quota *quotaRules
+	room  *roomRules
+
+	announcing announcement
+}
+
 // checkMember runs before a placeholder is placed. The first stands for its gang.
-func (w *world) checkMember(a *ask) (isFirst bool) {
-	if !slices.Contains(w.announcing.rest, a) {
-		w.closeAnnouncement()
+func (c *gangChecks) checkMember(a *ask) (isFirst bool) {
+	if !slices.Contains(c.announcing.rest, a) {
+		c.closeAnnouncement()
 		p, members := a.app, a.members()
 		// A gang keeps its claims when a member is withdrawn. The proxy tells of them too late to follow.
-		w.expect(w.mayBeKnown(p) || a.hold != noHold || w.proxy != nil && p.hasPreempted, "%s was placed while its gang was still coming", a.Key)
-		w.announcing, isFirst = announcement{rest: members}, true
+		expect(c.m.mayBeKnown(p) || a.hold != noHold || c.m.isProxied && p.hasPreempted, "%s was placed while its gang was still coming", a.Key)
+		c.announcing, isFirst = announcement{rest: members}, true
 		for goal, reached := range map[milestone]bool{
 			gangPlaced: len(members) > 1, gangPlacedByOrder[p.queue.policy.AppOrder]: len(members) > 1, gangRestPlaced: a.isRemainder(),
 			gangOfGroups:     find(members, func(b *ask) bool { return b.size != a.size && b.TaskGroup != a.TaskGroup }) != nil,
 			gangAfterSilence: p.forming() && !p.gangNeed().fitsIn(sizeOf(members)),
-			gangAmongLimits: len(members) > 1 && a.class >= firstPool && len(w.boundsOn(p)) > 0 &&
-				find(w.nodes, func(n *node) bool { return w.passes(a, n) && a.size.overlaps(w.reservedFor(p.queue, n)) }) != nil,
+			gangAmongLimits: len(members) > 1 && a.class >= firstPool && len(c.quota.boundsOn(p)) > 0 &&
+				find(c.m.nodes, func(n *node) bool { return c.room.passes(a, n) && a.size.overlaps(c.m.reservedFor(p.queue, n)) }) != nil,
 		} {
 			if reached {
-				w.announcing.goals = append(w.announcing.goals, goal)
+				c.announcing.goals = append(c.announcing.goals, goal)
 			}
 		}
 	}
-	w.announcing.rest = without(w.announcing.rest, a)
+	c.announcing.rest = without(c.announcing.rest, a)
 	return isFirst
 }
 
 // closeAnnouncement allows one cause for a gang to be partly placed: a predicate that
 // depends on the members placed before.
-func (w *world) closeAnnouncement() {
-	done := w.announcing
-	if w.announcing = (announcement{}); len(done.rest) == 0 {
+func (c *gangChecks) closeAnnouncement() {
+	done := c.announcing
+	if c.announcing = (announcement{}); len(done.rest) == 0 {
 		for _, goal := range done.goals {
-			w.reach(goal)
+			c.log.reach(goal)
 		}
 		return
 	}
-	w.tally()
-	w.reach(gangPartlyPlaced)
+	c.m.tally()
+	c.log.reach(gangPartlyPlaced)
 	hasCause := func(a *ask) bool {
-		return a.loner && find(w.asksOf(a.app), func(b *ask) bool {
-			return b.loner && b.Placeholder && b.stage == allocated && (w.proxy != nil || b.boundAt.Equal(w.now))
+		return a.loner && find(c.m.asksOf(a.app), func(b *ask) bool {
+			return b.loner && b.Placeholder && b.stage == allocated && (c.m.isProxied || b.boundAt.Equal(c.m.now))
 		}) != nil
 	}
-	w.expect(find(done.rest, func(a *ask) bool { return !hasCause(a) }) == nil, "a gang was placed without %s", keys(done.rest))
+	expect(find(done.rest, func(a *ask) bool { return !hasCause(a) }) == nil, "a gang was placed without %s", keys(done.rest))
 }

@@ -2,6 +2,7 @@ package reference
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 )
@@ -19,14 +20,6 @@ func newMilestone(text string) milestone {
 
 // counts say how often each milestone was reached.
 type counts map[milestone]int
-
-func (w *world) reach(m milestone) { w.reached[m]++ }
-
-func (w *world) reachIf(reached bool, m milestone) {
-	if reached {
-		w.reach(m)
-	}
-}
 
 func (c counts) add(other counts) {
 	for m, count := range other {
@@ -48,5 +41,29 @@ func (c counts) require(t *testing.T, wanted []milestone) {
 		if c[m] == 0 {
 			t.Errorf("no run reached this: %s", m)
 		}
+	}
+}
+
+// journal is what a run leaves behind: its trace, and how far it got.
+type journal struct {
+	m *model
+
+	// progress counts placements, releases, changes of state and pruned queues.
+	progress, steps int
+	reached         counts
+	trace           io.Writer // nil if none is kept
+}
+
+func (j *journal) reach(m milestone) { j.reached[m]++ }
+
+func (j *journal) reachIf(reached bool, m milestone) {
+	if reached {
+		j.reach(m)
+	}
+}
+
+func (j *journal) note(words ...string) {
+	if j.trace != nil {
+		fmt.Fprintf(j.trace, "    # %v: %s\n", j.m.now.Sub(epoch), strings.Join(words, " "))
 	}
 }

@@ -36,6 +36,12 @@ type model struct {
 	// Declared run times may then count as estimates.
 	misdeclared bool
 
+	// deciding says that a call is under way in which the scheduler may make decisions.
+	deciding bool
+	// isProxied says that the scheduler is behind the proxy. The model then learns of holds too
+	// late to follow each decision: they are checked to be safe, and all is checked at rest.
+	isProxied bool
+
 	total, spare amounts
 }
 
@@ -79,9 +85,11 @@ type node struct {
 
 type nodeSums struct{ allocated, foreign, reserved, drawn, held, claimed, leaving amounts }
 
-func (n *node) free() amounts   { return n.capacity.minus(n.allocated).minus(n.foreign) }
+func (n *node) free() amounts { return n.capacity.minus(n.allocated).minus(n.foreign) }
+
 func (n *node) shared() amounts { return n.free().minus(n.reserved) }
-func (n *node) room() amounts   { return n.shared().minus(n.held) }
+
+func (n *node) room() amounts { return n.shared().minus(n.held) }
 
 // attainable is the shared room that there would be if all allocations ended.
 func (n *node) attainable() amounts { return n.shared().plus(n.allocated) }
@@ -125,9 +133,11 @@ type appSums struct {
 	priority                    int64
 }
 
-func (p *app) used() amounts     { return p.real.plus(p.placeholders) }
+func (p *app) used() amounts { return p.real.plus(p.placeholders) }
+
 func (p *app) gangNeed() amounts { return p.gang.beyond(p.used()) }
-func (p *app) forming() bool     { return !p.gang.isZero() && !p.settled }
+
+func (p *app) forming() bool { return !p.gang.isZero() && !p.settled }
 
 func (p *app) hasSlot() bool {
 	return p.state == msg.Running || p.state != msg.Completing && p.allocations+p.holds > 0
@@ -207,19 +217,6 @@ func filter[T any](list []*T, matches func(*T) bool) (found []*T) {
 
 func without[T any](list []*T, unwanted *T) []*T {
 	return filter(list, func(item *T) bool { return item != unwanted })
-}
-
-func (m *model) queue(path string) *queue {
-	return find(m.queues, func(q *queue) bool { return q.path == path })
-}
-func (m *model) node(id string) *node { return m.nodeByID[id] }
-func (m *model) app(id string) *app   { return find(m.apps, func(p *app) bool { return p.id == id }) }
-func (m *model) ask(key string) *ask  { return m.askByKey[key] }
-
-func (m *model) asksOf(p *app) []*ask { return filter(m.asks, func(a *ask) bool { return a.app == p }) }
-
-func (m *model) pendingAsks() []*ask {
-	return filter(m.asks, func(a *ask) bool { return a.stage == pending })
 }
 
 func (m *model) next() int64 {

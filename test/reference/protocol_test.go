@@ -103,10 +103,10 @@ type callbacks struct{ *proxied }
 func (c callbacks) UpdateNode(response *si.NodeResponse) error {
 	c.hear(func(w *world) {
 		for _, n := range response.Accepted {
-			w.NodeAccepted(n.NodeID)
+			w.shim.NodeAccepted(n.NodeID)
 		}
 		for _, n := range response.Rejected {
-			w.NodeRejected(n.NodeID, n.Reason)
+			w.shim.NodeRejected(n.NodeID, n.Reason)
 		}
 	})
 	return nil
@@ -115,17 +115,17 @@ func (c callbacks) UpdateNode(response *si.NodeResponse) error {
 func (c callbacks) UpdateApplication(response *si.ApplicationResponse) error {
 	c.hear(func(w *world) {
 		for _, p := range response.Accepted {
-			w.AppAccepted(p.ApplicationID)
+			w.shim.AppAccepted(p.ApplicationID)
 		}
 		for _, p := range response.Rejected {
-			w.AppRejected(p.ApplicationID, p.Reason)
+			w.shim.AppRejected(p.ApplicationID, p.Reason)
 		}
 		for _, p := range response.Updated {
 			state := msg.New
 			for state.String() != p.State {
 				state++
 			}
-			w.AppUpdated(p.ApplicationID, state, p.Message)
+			w.shim.AppUpdated(p.ApplicationID, state, p.Message)
 		}
 	})
 	return nil
@@ -138,16 +138,16 @@ func (c callbacks) UpdateAllocation(response *si.AllocationResponse) error {
 			for name, quantity := range placed.ResourcePerAlloc.Resources {
 				size[slices.Index(resourceNames[:], name)] = quantity.Value
 			}
-			a := w.ask(placed.AllocationKey)
-			w.expect(a != nil && a.App == placed.ApplicationID && a.Placeholder == placed.Placeholder && a.TaskGroup == placed.TaskGroupName,
+			a := w.m.ask(placed.AllocationKey)
+			expect(a != nil && a.App == placed.ApplicationID && a.Placeholder == placed.Placeholder && a.TaskGroup == placed.TaskGroupName,
 				"%s came back as another ask", placed.AllocationKey)
-			w.Allocated(a.Ask, size.vector(), placed.NodeID)
+			w.shim.Allocated(a.Ask, size.vector(), placed.NodeID)
 		}
 		for _, r := range response.Released {
-			w.Released(&msg.Ask{Key: r.AllocationKey}, msg.Termination(slices.Index(wireTerminations, r.TerminationType)), r.Message)
+			w.shim.Released(&msg.Ask{Key: r.AllocationKey}, msg.Termination(slices.Index(wireTerminations, r.TerminationType)), r.Message)
 		}
 		for _, r := range response.RejectedAllocations {
-			w.AskRejected(r.ApplicationID, r.AllocationKey, r.Reason)
+			w.shim.AskRejected(r.ApplicationID, r.AllocationKey, r.Reason)
 		}
 	})
 	return nil
@@ -155,14 +155,14 @@ func (c callbacks) UpdateAllocation(response *si.AllocationResponse) error {
 
 func (c callbacks) Predicates(args *si.PredicatesArgs) error {
 	err := errRefused
-	c.hear(func(w *world) { err = w.Predicate(args.AllocationKey, args.NodeID, args.Allocate) })
+	c.hear(func(w *world) { err = w.shim.Predicate(args.AllocationKey, args.NodeID, args.Allocate) })
 	return err
 }
 
 func (c callbacks) PreemptionPredicates(args *si.PreemptionPredicatesArgs) *si.PreemptionPredicatesResponse {
 	response := &si.PreemptionPredicatesResponse{}
 	c.hear(func(w *world) {
-		index, ok := w.PreemptionPredicate(args.AllocationKey, args.NodeID, args.PreemptAllocationKeys, int(args.StartIndex))
+		index, ok := w.shim.PreemptionPredicate(args.AllocationKey, args.NodeID, args.PreemptAllocationKeys, int(args.StartIndex))
 		response.Index, response.Success = int32(index), ok
 	})
 	return response
@@ -171,9 +171,9 @@ func (c callbacks) PreemptionPredicates(args *si.PreemptionPredicatesArgs) *si.P
 // UpdateContainerSchedulingState comes off the loop, so the ask may have moved on.
 func (c callbacks) UpdateContainerSchedulingState(request *si.UpdateContainerSchedulingStateRequest) {
 	c.hear(func(w *world) {
-		if a := w.ask(request.AllocationKey); a != nil {
+		if a := w.m.ask(request.AllocationKey); a != nil {
 			a.signalled = request.State == si.UpdateContainerSchedulingStateRequest_FAILED
-			w.reachIf(a.signalled, signalled)
+			w.log.reachIf(a.signalled, signalled)
 		}
 	})
 }
@@ -188,7 +188,7 @@ func (c callbacks) SendEvent(records []*si.EventRecord) {
 				continue
 			}
 			c.holds[e.ReferenceID] = e
-			if a := w.ask(e.ReferenceID); a != nil && kindOfHold(a) == claim {
+			if a := w.m.ask(e.ReferenceID); a != nil && kindOfHold(a) == claim {
 				a.preemptions++
 				a.app.hasPreempted = a.app.hasPreempted || a.Placeholder
 			}

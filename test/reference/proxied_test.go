@@ -39,12 +39,12 @@ type proxied struct {
 func throughProxy(t *testing.T) venue {
 	return func(trace io.Writer, play func(*world)) {
 		synctest.Test(t, func(t *testing.T) {
-			w := newWorld(time.Now(), trace)
-			p := &proxied{world: w, proxy: rmproxy.New(rmproxy.Options{Seed: 1}), holds: map[string]*si.EventRecord{}}
-			w.engine, w.proxy = p, p
-			w.configureBlank()
+			p := &proxied{proxy: rmproxy.New(rmproxy.Options{Seed: 1}), holds: map[string]*si.EventRecord{}}
+			w := newWorld(p, time.Now(), trace)
+			p.world, w.m.isProxied = w, true
+			w.operator.configureBlank()
 			defer p.proxy.Stop()
-			if _, err := p.proxy.RegisterResourceManager(&si.RegisterResourceManagerRequest{RmID: rmID, Config: w.draft.text()}, callbacks{p}); err != nil {
+			if _, err := p.proxy.RegisterResourceManager(&si.RegisterResourceManagerRequest{RmID: rmID, Config: w.operator.draft.text()}, callbacks{p}); err != nil {
 				t.Fatal(err)
 			}
 			p.turn.Lock()
@@ -63,7 +63,7 @@ func (p *proxied) yield(call func() error) error {
 	if p.failure != nil {
 		panic(p.failure)
 	}
-	p.world.now = time.Now()
+	p.world.m.now = time.Now()
 	return err
 }
 
@@ -73,8 +73,8 @@ func (p *proxied) hear(body func(*world)) {
 	defer p.turn.Unlock()
 	if p.failure == nil {
 		p.failure = catch(func() {
-			p.world.now = time.Now()
-			p.world.expireGangs()
+			p.world.m.now = time.Now()
+			p.world.shim.timeouts.expireGangs()
 			body(p.world)
 		})
 	}
@@ -82,7 +82,7 @@ func (p *proxied) hear(body func(*world)) {
 
 func (p *proxied) apply(input msg.Input) {
 	err := p.yield(func() error { return send(p.proxy, input) })
-	p.world.expect(err == nil, "%T was not taken: %v", input, err)
+	expect(err == nil, "%T was not taken: %v", input, err)
 	p.wait(inputGap)
 }
 
@@ -100,7 +100,7 @@ func (p *proxied) operate(do func(*scheduler.Scheduler)) {
 			return nil
 		})
 	})
-	p.world.expect(err == nil, "Operate failed: %v", err)
+	expect(err == nil, "Operate failed: %v", err)
 }
 
 func (p *proxied) bookings() (listed []core.Booking) {
@@ -113,31 +113,31 @@ func (p *proxied) wait(d time.Duration) {
 		time.Sleep(d + time.Microsecond) // the loop stamps inputs a few nanoseconds late
 		return nil
 	})
-	p.world.expireGangs()
-	p.world.returned()
+	p.world.shim.timeouts.expireGangs()
+	p.world.shim.returned()
 }
 
 func (p *proxied) schedule(int) {}
 func (p *proxied) retry(int)    {}
 
 func (p *proxied) idle(until time.Time) {
-	for w, before := p.world, p.world.progress; w.progress == before && w.now.Before(until); {
+	for w, before := p.world, p.world.log.progress; w.log.progress == before && w.m.now.Before(until); {
 		p.wait(5 * time.Second)
 	}
 }
 
-// showHolds gives the model the bookings, and the holds that events have told of, until hide is called.
+// showHolds takes the holds from the events that have told of them.
 func (p *proxied) showHolds() (hide func()) {
 	w := p.world
 	for key, began := range p.holds {
-		a := w.ask(key)
-		w.expect(a != nil && a.stage == pending, "no event ended the hold of %s", key)
-		a.hold, a.held = kindOfHold(a), w.node(began.ObjectID)
+		a := w.m.ask(key)
+		expect(a != nil && a.stage == pending, "no event ended the hold of %s", key)
+		a.hold, a.held = kindOfHold(a), w.m.node(began.ObjectID)
 	}
-	w.readBookings(p.bookings())
+	w.shim.bookings.readBookings(p.bookings())
 	return func() {
-		w.bookings = nil
-		for _, a := range w.asks {
+		w.m.bookings = nil
+		for _, a := range w.m.asks {
 			a.hold, a.held = noHold, nil
 		}
 	}

@@ -18,54 +18,55 @@ type reservation struct {
 	parent       *reservation
 }
 
-func (m *model) reservation(id string) *reservation {
-	return find(m.reservations, func(r *reservation) bool { return r.ID == id })
+// reservationEditor changes the model's reservations, and what work draws from them.
+type reservationEditor struct {
+	m *model
 }
 
-func (m *model) addReservation(spec config.Reservation, declared bool) *reservation {
+func (e *reservationEditor) addReservation(spec config.Reservation, declared bool) *reservation {
 	r := &reservation{Reservation: spec, amount: boundsOf(spec.Resources).amounts, declared: declared}
-	m.reservations = append(m.reservations, r)
+	e.m.reservations = append(e.m.reservations, r)
 	return r
 }
 
-func (m *model) declare(declared []config.Reservation) {
-	for _, r := range m.reservations {
+func (e *reservationEditor) declare(declared []config.Reservation) {
+	for _, r := range e.m.reservations {
 		if r.declared && !slices.ContainsFunc(declared, func(spec config.Reservation) bool { return reflect.DeepEqual(spec, r.Reservation) }) {
-			m.deactivate(r)
-			m.reservations = without(m.reservations, r)
+			e.deactivate(r)
+			e.m.reservations = without(e.m.reservations, r)
 		} else if r.node != nil && r.queue.draining {
-			m.deactivate(r)
+			e.deactivate(r)
 		}
 	}
 	for _, spec := range declared {
-		if m.reservation(spec.ID) == nil {
-			m.addReservation(spec, true)
+		if e.m.reservation(spec.ID) == nil {
+			e.addReservation(spec, true)
 		}
 	}
-	m.activateAll(m.reservations)
+	e.activateAll(e.m.reservations)
 }
 
 // activateAll lets the work on each node that gains a reservation move in.
-func (m *model) activateAll(reservations []*reservation) {
+func (e *reservationEditor) activateAll(reservations []*reservation) {
 	var gained []*node
 	for before := -1; len(gained) > before; {
 		before = len(gained)
 		for _, r := range reservations {
-			if m.activate(r) {
+			if e.activate(r) {
 				gained = append(gained, r.node)
 			}
 		}
 	}
-	for _, a := range m.asks {
+	for _, a := range e.m.asks {
 		if a.app != nil && a.stage == allocated && slices.Contains(gained, a.node) && (!a.freesRoom() || a.draws != nil) {
 			a.undraw()
-			m.draw(a)
+			e.draw(a)
 		}
 	}
 }
 
-func (m *model) activate(r *reservation) bool {
-	n, q, parent := m.node(r.Node), m.queue(r.Queue), m.reservation(r.Refines)
+func (e *reservationEditor) activate(r *reservation) bool {
+	n, q, parent := e.m.node(r.Node), e.m.queue(r.Queue), e.m.reservation(r.Refines)
 	if r.node != nil || n == nil || q == nil || q.dynamic || q.draining {
 		return false
 	}
@@ -79,16 +80,16 @@ func (m *model) activate(r *reservation) bool {
 	return true
 }
 
-func (m *model) deactivate(r *reservation) {
+func (e *reservationEditor) deactivate(r *reservation) {
 	if r.node == nil {
 		return
 	}
-	for _, refinement := range m.reservations {
+	for _, refinement := range e.m.reservations {
 		if refinement.parent == r {
-			m.deactivate(refinement)
+			e.deactivate(refinement)
 		}
 	}
-	for _, a := range m.asks {
+	for _, a := range e.m.asks {
 		if delete(a.draws, r); len(a.draws) == 0 {
 			a.draws = nil
 		}
@@ -99,10 +100,10 @@ func (m *model) deactivate(r *reservation) {
 	r.node, r.queue, r.parent, r.idle = nil, nil, nil, amounts{}
 }
 
-func (m *model) unreserve(r *reservation, part amounts) {
+func (e *reservationEditor) unreserve(r *reservation, part amounts) {
 	if part.isZero() || part == r.amount {
-		m.deactivate(r)
-		m.reservations = without(m.reservations, r)
+		e.deactivate(r)
+		e.m.reservations = without(e.m.reservations, r)
 		return
 	}
 	if r.amount = r.amount.minus(part); r.node != nil {
@@ -113,25 +114,11 @@ func (m *model) unreserve(r *reservation, part amounts) {
 	}
 }
 
-func (m *model) reservationOf(q *queue, n *node) *reservation {
-	return find(m.reservations, func(r *reservation) bool { return r.queue == q && r.node == n })
-}
-
-// reservedFor is the idle room on n that work in a leaf may use.
-func (m *model) reservedFor(leaf *queue, n *node) (idle amounts) {
-	for _, r := range m.reservations {
-		if r.node == n && leaf.within(r.queue) {
-			idle = idle.plus(r.idle)
-		}
-	}
-	return idle
-}
-
 // draw moves an allocation into reserved room, the nearest queue's first.
-func (m *model) draw(a *ask) {
+func (e *reservationEditor) draw(a *ask) {
 	rest := a.size
 	for q := a.app.queue; q != nil; q = q.parent {
-		if r := m.reservationOf(q, a.node); r != nil && rest.overlaps(r.idle) {
+		if r := e.m.reservationOf(q, a.node); r != nil && rest.overlaps(r.idle) {
 			if a.draws == nil {
 				a.draws = map[*reservation]amounts{}
 			}

@@ -18,146 +18,122 @@ const (
 
 var rested = newMilestone("scheduler checked at rest")
 
+// restChecks let the scheduler do all that it will, and require that nothing due is left undone.
+type restChecks struct {
+	engine     engine
+	m          *model
+	log        *journal
+	backfill   *backfillRules
+	victims    *victimRules
+	bookings   *bookingChecks
+	swaps      *swapChecks
+	timeouts   *timeoutChecks
+	overruns   *overrunChecks
+	reasons    *reasonChecks
+	autoscaler *autoscalerChecks
+	manager    *manager
+}
+
 // runUntilQuiet follows the deadlines until there has been no progress for
 // quietTime. Unless the resource manager is deaf, it confirms every release and
 // submits each victim again.
-func (w *world) runUntilQuiet(deaf bool) {
-	quietAt, evictions := w.now.Add(quietTime), w.reached[evicted]
+func (c *restChecks) runUntilQuiet(deaf bool) {
+	quietAt, evictions := c.m.now.Add(quietTime), c.log.reached[evicted]
 	for round := 0; ; round++ {
-		w.expect(round < maxRounds, "the scheduler never comes to rest")
-		before := w.progress
-		w.runAll()
+		expect(round < maxRounds, "the scheduler never comes to rest")
+		before := c.log.progress
+		c.manager.runAll()
 		if !deaf {
-			for _, a := range filter(w.asks, func(a *ask) bool { return a.leaving != msg.Stopped }) {
-				w.confirm(a, true)
+			for _, a := range filter(c.m.asks, func(a *ask) bool { return a.leaving != msg.Stopped }) {
+				c.manager.confirm(a, true)
 			}
 		}
-		w.expect(w.reached[evicted]-evictions <= 20+5*len(w.asks), "evictions do not come to an end")
-		if w.progress == before {
-			if find(w.windows, func(k *window) bool { return !k.until.After(w.now) && w.now.Sub(k.until) < aftermath }) != nil && !w.now.Before(quietAt) {
-				quietAt = w.now.Add(aftermath)
+		expect(c.log.reached[evicted]-evictions <= 20+5*len(c.m.asks), "evictions do not come to an end")
+		if c.log.progress == before {
+			if find(c.m.windows, func(k *window) bool { return !k.until.After(c.m.now) && c.m.now.Sub(k.until) < aftermath }) != nil && !c.m.now.Before(quietAt) {
+				quietAt = c.m.now.Add(aftermath)
 			}
-			if !w.now.Before(quietAt) {
+			if !c.m.now.Before(quietAt) {
 				return
 			}
-			w.engine.idle(quietAt)
+			c.engine.idle(quietAt)
 		}
-		if w.progress != before {
-			quietAt = w.now.Add(quietTime)
+		if c.log.progress != before {
+			quietAt = c.m.now.Add(quietTime)
 		}
 	}
 }
 
-// rest lets the scheduler do all that it will, and checks what it leaves.
-func (w *world) rest(deaf bool) {
-	w.runUntilQuiet(deaf)
-	if w.proxy != nil {
-		defer w.proxy.showHolds()()
+// checkAtRest lets the scheduler do all that it will, and checks what it leaves.
+func (c *restChecks) checkAtRest(deaf bool) {
+	c.runUntilQuiet(deaf)
+	defer c.engine.showHolds()()
+	c.m.tally()
+	c.log.reach(rested)
+	waiting, mayTick := c.m.pendingAsks(), len(c.m.bookings)+len(c.m.windowsOn(nil)) > 0
+	for _, p := range c.m.apps {
+		p.silent = !c.m.paused
 	}
-	w.tally()
-	w.reach(rested)
-	waiting, mayTick := w.pendingAsks(), len(w.bookings)+len(w.windowsOn(nil)) > 0
-	for _, p := range w.apps {
-		p.silent = !w.paused
-	}
-	for _, k := range w.bookings {
-		if !w.paused {
-			w.checkBooking(k)
+	for _, k := range c.m.bookings {
+		if !c.m.paused {
+			c.bookings.checkBooking(k)
 		}
 	}
-	for _, a := range w.asks {
+	for _, a := range c.m.asks {
 		if a.app == nil {
 			continue
 		}
-		backedOff := w.checkReason(a) == msg.Backoff
+		backedOff := c.reasons.checkReason(a) == msg.Backoff
 		mayTick = mayTick || a.declared > 0 || a.app.queue.policy.MaxRuntime > 0
-		if w.checkCutOffAtRest(a); a.stage != pending || w.paused {
+		if c.overruns.checkCutOffAtRest(a); a.stage != pending || c.m.paused {
 			continue
 		}
-		mayTick = mayTick || a.refused || a.RequiredNode != "" && w.awaitsSwap(a) || w.mayBackOff(a.app) || a.hold == required || a.hold != noHold && deaf
+		mayTick = mayTick || a.refused || a.RequiredNode != "" && c.m.awaitsSwap(a) || c.m.mayBackOff(a.app) || a.hold == required || a.hold != noHold && deaf
 		if backedOff {
 			continue
 		}
-		w.expect(a.Placeholder && a.hold != noHold || !w.canRun(a, false), "%s waits, but could run", a.Key)
-		w.expect(w.isHalted(a.app) || !w.canSwap(a), "%s waits, but could replace a placeholder", a.Key)
-		if w.mayBackOff(a.app) {
+		expect(a.Placeholder && a.hold != noHold || !c.backfill.canRun(a, false), "%s waits, but could run", a.Key)
+		expect(c.m.isHalted(a.app) || !c.swaps.canSwap(a), "%s waits, but could replace a placeholder", a.Key)
+		if c.m.mayBackOff(a.app) {
 			continue
 		}
-		_, keeper := w.quotaKept(a)
-		if victims := w.missedVictims(a); victims != nil && keeper == nil && len(w.windowsOn(nil)) == 0 {
+		_, keeper := c.backfill.quotaKept(a)
+		if victims := c.victims.missedVictims(a); victims != nil && keeper == nil && len(c.m.windowsOn(nil)) == 0 {
 			failf("%s waits, but could evict %s", a.Key, keys(victims))
 		}
-		w.expect(!w.couldClear(a), "%s waits, but could clear the node it requires", a.Key)
-		w.checkNeedAtRest(a, waiting)
-		w.expect(a.hold == required || !w.shouldHoldRequired(a), "%s does not hold the node it requires", a.Key)
-		w.expect(a.hold == noHold || !w.isHalted(a.app), "%s is suspended, but keeps its hold", a.Key)
-		if len(w.bookings) == 0 && find(waiting, func(b *ask) bool { return !b.Placeholder || b.hold != noHold }) == nil {
-			w.expect(!w.lacksOnlyRoom(a), "the gang of %s lacks only room, but nothing is booked", a.App)
+		expect(!c.victims.couldClear(a), "%s waits, but could clear the node it requires", a.Key)
+		c.autoscaler.checkNeedAtRest(a, waiting)
+		expect(a.hold == required || !c.victims.shouldHoldRequired(a), "%s does not hold the node it requires", a.Key)
+		expect(a.hold == noHold || !c.m.isHalted(a.app), "%s is suspended, but keeps its hold", a.Key)
+		if len(c.m.bookings) == 0 && find(waiting, func(b *ask) bool { return !b.Placeholder || b.hold != noHold }) == nil {
+			expect(!c.backfill.lacksOnlyRoom(a), "the gang of %s lacks only room, but nothing is booked", a.App)
 		}
-		w.checkTimeoutAtRest(a)
+		c.timeouts.checkTimeoutAtRest(a)
 	}
-	for _, p := range w.apps {
-		w.checkCompleted(p)
+	for _, p := range c.m.apps {
+		c.timeouts.checkCompleted(p)
 	}
-	for _, q := range w.queues {
-		if victim := w.couldShed(q); victim != nil && !w.paused {
+	for _, q := range c.m.queues {
+		if victim := c.victims.couldShed(q); victim != nil && !c.m.paused {
 			failf("%s stays over its max, but could shed %s", q.path, victim.Key)
 		}
 		if !q.isOverMax() {
 			q.overSince = time.Time{}
 		}
 	}
-	if at, armed := w.nextDeadline(); armed && !mayTick {
-		w.expect(at.Sub(w.now) > time.Minute, "the clock ticks on with nothing to retry")
+	if at, armed := nextDeadline(c.engine); armed && !mayTick {
+		expect(at.Sub(c.m.now) > time.Minute, "the clock ticks on with nothing to retry")
 	}
-	w.checkReservations()
+	c.checkReservations()
 }
 
-func (w *world) nextDeadline() (at time.Time, armed bool) {
-	w.engine.operate(func(s *scheduler.Scheduler) { at, armed = s.NextDeadline() })
-	return at, armed
-}
-
-func (w *world) checkReservations() {
+func (c *restChecks) checkReservations() {
 	var listed []msg.ReservationStatus
-	w.engine.operate(func(s *scheduler.Scheduler) { listed, _ = s.Reservations("") })
+	c.engine.operate(func(s *scheduler.Scheduler) { listed, _ = s.Reservations("") })
 	listed = slices.DeleteFunc(listed, func(status msg.ReservationStatus) bool { return status.IsMaintenance() })
-	w.expect(len(listed) == len(w.reservations), "there are %d reservations, not %d", len(listed), len(w.reservations))
+	expect(len(listed) == len(c.m.reservations), "there are %d reservations, not %d", len(listed), len(c.m.reservations))
 	for _, status := range listed {
-		r := w.reservation(status.ID)
-		w.expect(r != nil && boundsOf(status.Idle).amounts == r.idle && (status.Inactive == "") == (r.node != nil), "reservation %s is wrong: %+v", status.ID, status)
+		r := c.m.reservation(status.ID)
+		expect(r != nil && boundsOf(status.Idle).amounts == r.idle && (status.Inactive == "") == (r.node != nil), "reservation %s is wrong: %+v", status.ID, status)
 	}
-}
-
-// empty ends everything. No timer may outlive that, and no ledger keep a trace: a
-// fresh queue must be able to fill every node to the brim.
-func (w *world) empty() {
-	w.play(parseLine("pause off"))
-	for len(w.asks) > 0 {
-		w.end(w.asks[0].App, w.asks[0].Key, msg.Stopped)
-	}
-	w.runUntilQuiet(false)
-	for _, p := range w.apps {
-		w.expect(p.state == msg.New || p.state == msg.Accepted, "%s has nothing left, but is %s", p.id, p.state)
-		w.play(line{"remove", p.id})
-	}
-	w.play(parseLine("resume root"))
-	w.draft = newDraft()
-	for _, text := range []string{"queue root.last", "reload", "app last queue=root.last"} {
-		w.play(parseLine(text))
-	}
-	w.tally()
-	for _, n := range w.nodes {
-		w.play(line{"open", n.id})
-		w.play(line{"ask", "last-" + n.id, "app=last", "size=" + n.shared().atLeast(amounts{}).String(), "requires=" + n.id})
-	}
-	w.runAll()
-	w.expect(len(w.pendingAsks()) == 0, "the emptied nodes have no room for %s", keys(w.pendingAsks()))
-	w.play(parseLine("remove last"))
-	for range 2 {
-		w.engine.wait(100 * time.Hour)
-		w.runAll()
-	}
-	_, armed := w.nextDeadline()
-	w.expect(!armed && len(w.queues) == 2, "a timer or a queue outlives all work")
 }

@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// The rules for asks that predicates have refused. Such an ask keeps its place in line for
-// the nodes that have not, and a refusal that has lapsed is found out in time.
-
 const (
 	longestRetryDelay = 1600 * time.Millisecond
 	// movingTime is how long after a placement refused asks may be retried less often.
@@ -25,8 +22,19 @@ var (
 	manyRefused   = newMilestone("more than 32 asks refused at once")
 )
 
-func (w *world) noteRefusal(a *ask, n *node) {
-	if w.trying, a.doubted = a, true; !slices.Contains(a.app.doubts, n) {
+// predicateChecks follow what predicates have said. A refused ask keeps its place in line
+// for the other nodes, and a refusal that has lapsed must be found out in time.
+type predicateChecks struct {
+	m        *model
+	log      *journal
+	backfill *backfillRules
+
+	passed []verdict // since the last decision
+	trying *ask      // the last to be refused, until it is placed or another is tried
+}
+
+func (c *predicateChecks) noteRefusal(a *ask, n *node) {
+	if c.trying, a.doubted = a, true; !slices.Contains(a.app.doubts, n) {
 		a.app.doubts = append(a.app.doubts, n)
 	}
 	if !slices.Contains(a.refusers, n) {
@@ -36,9 +44,9 @@ func (w *world) noteRefusal(a *ask, n *node) {
 }
 
 // relabel follows a change of taints that the scheduler is told of.
-func (w *world) relabel(n *node) {
-	for _, a := range w.asks {
-		w.reachIf(a.stage == pending && slices.Contains(a.refusers, n), relabelled)
+func (c *predicateChecks) relabel(n *node) {
+	for _, a := range c.m.asks {
+		c.log.reachIf(a.stage == pending && slices.Contains(a.refusers, n), relabelled)
 		a.refusers = without(a.refusers, n)
 	}
 }
@@ -50,35 +58,28 @@ func (a *ask) mayBeBarred(n *node) bool {
 }
 
 // endTrial marks an ask that was refused and then not placed.
-func (w *world) endTrial() {
-	if w.trying != nil {
-		w.trying.refused, w.trying = true, nil
+func (c *predicateChecks) endTrial() {
+	if c.trying != nil {
+		c.trying.refused, c.trying = true, nil
 	}
 }
 
 // isRetried reports whether an ask has its turn when its retry comes.
 func isRetried(a *ask) bool { return a.refused && (a.RequiredNode != "" || a.preemptions > 0) }
 
-// mayBeAside reports whether an ask may be waiting for a retry or the end of a backoff.
-func (m *model) mayBeAside(a *ask) bool { return isRetried(a) || m.mayBackOff(a.app) }
-
-func (m *model) mayBackOff(p *app) bool {
-	return p.queue.policy.BackoffAsks > 0 || m.now.Before(p.backoffUntil)
-}
-
 // checkRetriesCame follows a full round of the scheduler's work. A refused ask that
 // could run now must have been tried within the longest delay.
-func (w *world) checkRetriesCame() {
-	refused := filter(w.asks, func(a *ask) bool { return a.refused && a.stage == pending })
-	if len(refused) == 0 || w.paused || w.proxy != nil {
+func (c *predicateChecks) checkRetriesCame() {
+	refused := filter(c.m.asks, func(a *ask) bool { return a.refused && a.stage == pending })
+	if len(refused) == 0 || c.m.paused || c.m.isProxied {
 		return
 	}
-	w.reachIf(len(refused) > fewRefused, manyRefused)
-	w.tally()
+	c.log.reachIf(len(refused) > fewRefused, manyRefused)
+	c.m.tally()
 	for _, a := range refused {
-		isDue := w.now.Sub(a.asked) > longestRetryDelay && (a.RequiredNode != "" || w.now.Sub(w.refusedPlaced) > movingTime+longestRetryDelay)
-		if isDue && a.hold == noHold && !a.Placeholder && !w.mayBackOff(a.app) && w.canRun(a, false) {
-			failf("%s could run, but has not been retried for %v", a.Key, w.now.Sub(a.asked))
+		isDue := c.m.now.Sub(a.asked) > longestRetryDelay && (a.RequiredNode != "" || c.m.now.Sub(c.m.refusedPlaced) > movingTime+longestRetryDelay)
+		if isDue && a.hold == noHold && !a.Placeholder && !c.m.mayBackOff(a.app) && c.backfill.canRun(a, false) {
+			failf("%s could run, but has not been retried for %v", a.Key, c.m.now.Sub(a.asked))
 		}
 	}
 }

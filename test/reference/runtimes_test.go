@@ -7,8 +7,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/msg"
 )
 
-// The rules for declared run times, and for work that outlives them.
-
 const runtimeTag = "allot-scheduler/runtime"
 
 var (
@@ -32,37 +30,41 @@ func declaredBy(l line, leaf *queue) (time.Duration, milestone) {
 	}
 }
 
-func (m *model) outlives(a *ask, runtime time.Duration) bool {
-	return runtime > 0 && a.stage == allocated && !a.Placeholder && m.now.Sub(a.boundAt) > runtime
-}
+// overrunChecks judge the eviction of work that outlives its run time.
+type overrunChecks struct {
+	engine    engine
+	m         *model
+	log       *journal
+	quota     *quotaRules
+	bookings  *bookingChecks
+	evictions *evictionChecks
 
-func (m *model) isOverdue(a *ask) bool {
-	return canBeVictim(a) && m.outlives(a, a.declared) && m.config.Preemption && !a.app.queue.policy.PreemptionDisabled
+	cut cut
 }
 
 // checkOverrun reports whether an eviction is one for outliving a run time, and checks it if so.
-func (w *world) checkOverrun(victim *ask, message string) bool {
+func (c *overrunChecks) checkOverrun(victim *ask, message string) bool {
 	cause, isOverrun := strings.CutPrefix(message, "Preempted for outliving ")
 	if victim.overran = isOverrun; !isOverrun {
 		return false
 	}
-	w.closeHunt()
+	c.evictions.closeHunt()
 	_, owner, isInTheWay := strings.Cut(cause, "in the way of ")
 	if !isInTheWay {
-		w.reach(cutOff)
-		w.expect(!w.paused && w.outlives(victim, victim.app.queue.policy.MaxRuntime), "%s was evicted within runtime.max", victim.Key)
+		c.log.reach(cutOff)
+		expect(!c.m.paused && c.m.outlives(victim, victim.app.queue.policy.MaxRuntime), "%s was evicted within runtime.max", victim.Key)
 		return true
 	}
-	w.reach(cutShort)
-	w.expect(!w.paused && w.isOverdue(victim), "%s was evicted, but has outlived no declared run time that may be cut short", victim.Key)
-	if w.proxy == nil {
-		a := w.ask(strings.Fields(owner)[0])
-		if w.cut.owner != a {
-			w.closeCut()
+	c.log.reach(cutShort)
+	expect(!c.m.paused && c.m.isOverdue(victim), "%s was evicted, but has outlived no declared run time that may be cut short", victim.Key)
+	if !c.m.isProxied {
+		a := c.m.ask(strings.Fields(owner)[0])
+		if c.cut.owner != a {
+			c.closeCut()
 		}
-		w.readBookings(w.engine.bookings())
-		w.expect(a != nil && w.bookingOf(a) != nil, "%s was evicted for work without a booking", victim.Key)
-		w.cut = cut{a, w.bookingOf(a), append(w.cut.victims, victim)}
+		c.bookings.readBookings(c.engine.bookings())
+		expect(a != nil && c.m.bookingOf(a) != nil, "%s was evicted for work without a booking", victim.Key)
+		c.cut = cut{a, c.m.bookingOf(a), append(c.cut.victims, victim)}
 	}
 	return true
 }
@@ -75,28 +77,28 @@ type cut struct {
 }
 
 // closeCut requires that the owner can run once all that is leaving has left, and could not before.
-func (w *world) closeCut() {
-	c := w.cut
-	if w.cut = (cut{}); c.owner == nil {
+func (c *overrunChecks) closeCut() {
+	done := c.cut
+	if c.cut = (cut{}); done.owner == nil {
 		return
 	}
-	w.tally()
-	a := c.owner
-	w.expect((a.Originator || w.mayStart(a)) && w.runsOnceClear(c.booking, nil), "%s was evicted for %s, which then cannot run", keys(c.victims), a.Key)
-	w.expect(w.withholds() || a.Originator || len(w.reservations) > 0 || !w.runsOnceClear(c.booking, c.victims), "%s would run without evicting %s", a.Key, keys(c.victims))
+	c.m.tally()
+	a := done.owner
+	expect((a.Originator || c.quota.mayStart(a)) && c.runsOnceClear(done.booking, nil), "%s was evicted for %s, which then cannot run", keys(done.victims), a.Key)
+	expect(c.m.withholds() || a.Originator || len(c.m.reservations) > 0 || !c.runsOnceClear(done.booking, done.victims), "%s would run without evicting %s", a.Key, keys(done.victims))
 }
 
 // runsOnceClear reports whether a booking is met when all that is leaving has left, but for staying.
-func (m *model) runsOnceClear(k *booking, staying []*ask) bool {
+func (c *overrunChecks) runsOnceClear(k *booking, staying []*ask) bool {
 	a := k.owner
-	leaving := filter(m.asks, func(b *ask) bool { return b.freesRoom() && find(staying, func(c *ask) bool { return c == b }) == nil })
+	leaving := filter(c.m.asks, func(b *ask) bool { return b.freesRoom() && find(staying, func(c *ask) bool { return c == b }) == nil })
 	for n, need := range k.needs {
 		freed := sizeOf(filter(leaving, func(b *ask) bool { return b.node == n }))
-		if !need.beyond(m.reservedFor(a.app.queue, n)).fitsIn(n.room().plus(freed)) {
+		if !need.beyond(c.m.reservedFor(a.app.queue, n)).fitsIn(n.room().plus(freed)) {
 			return false
 		}
 	}
-	for _, b := range m.boundsOn(a.app) {
+	for _, b := range c.quota.boundsOn(a.app) {
 		if !b.max.admits(a.whole().size, b.used.minus(sizeOf(filter(leaving, func(work *ask) bool { return b.covers(work.app) })))) {
 			return false
 		}
@@ -105,8 +107,8 @@ func (m *model) runsOnceClear(k *booking, staying []*ask) bool {
 }
 
 // checkCutOffAtRest allows the second in which the scheduler notices.
-func (w *world) checkCutOffAtRest(a *ask) {
-	if most := a.app.queue.policy.MaxRuntime; most > 0 && !w.paused && a.leaving == msg.Stopped {
-		w.expect(!w.outlives(a, most+2*time.Second), "%s outlives runtime.max", a.Key)
+func (c *overrunChecks) checkCutOffAtRest(a *ask) {
+	if most := a.app.queue.policy.MaxRuntime; most > 0 && !c.m.paused && a.leaving == msg.Stopped {
+		expect(!c.m.outlives(a, most+2*time.Second), "%s outlives runtime.max", a.Key)
 	}
 }

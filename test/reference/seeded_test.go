@@ -39,21 +39,21 @@ type run struct {
 func generate(in venue, seed uint64, trace io.Writer) (r run) {
 	in(trace, func(w *world) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		g := generator{Rand: random, world: w, features: profile(seed, random)}
-		if w.proxy != nil {
+		p := &pen{Rand: random, features: profile(seed, random)}
+		if w.m.isProxied {
 			// These need events at once, and the proxy sends them late.
-			g.features &^= dynamicQueues | reserving | maintenance
-			if g.with(exact) {
-				g.features = g.features&^exact | gangs | runtimes
+			p.features &^= dynamicQueues | reserving | maintenance
+			if p.with(exact) {
+				p.features = p.features&^exact | gangs | runtimes
 			}
 		}
-		g.emit = func(l line) {
+		p.emit = func(l line) {
 			r.transcript = append(r.transcript, l)
 			if f := w.step(l); f != nil {
 				panic(f)
 			}
 		}
-		r.reached, r.fault = w.reached, catch(g.run)
+		r.reached, r.fault = w.log.reached, catch(newGenerator(w, p).run)
 	})
 	return r
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// The world is the scheduler's shim. Each call first catches up with the events,
-// so that the model sees holds and effects in the order in which they happened.
-
 // verdict is a predicate call that passed.
 type verdict struct {
 	ask      *ask
@@ -37,158 +34,190 @@ var entered = func() (all [msg.AppStates]milestone) {
 
 const maxPredicateCalls = 1_000_000 // in one step
 
-func (w *world) NodeAccepted(id string)            { w.answered(nodeAccepted, id, "") }
-func (w *world) NodeRejected(id, reason string)    { w.answered(nodeRejected, id, reason) }
-func (w *world) AppAccepted(id string)             { w.answered(appAccepted, id, "") }
-func (w *world) AppRejected(id, reason string)     { w.answered(appRejected, id, reason) }
-func (w *world) AskRejected(_, key, reason string) { w.answered(askRejected, key, reason) }
+// shim takes the scheduler's calls, and hands each to its checks. Each call first catches up
+// with the events, so that the model sees holds and effects in the order in which they happened.
+type shim struct {
+	m          *model
+	log        *journal
+	edit       *editor
+	quota      *quotaRules
+	room       *roomRules
+	predicates *predicateChecks
+	windows    *windowChecks
+	bookings   *bookingChecks
+	gangs      *gangChecks
+	swaps      *swapChecks
+	timeouts   *timeoutChecks
+	placements *placementChecks
+	evictions  *evictionChecks
+	overruns   *overrunChecks
+	autoscaler *autoscalerChecks
 
-func (w *world) answered(with answer, name, reason string) {
-	w.effect(string(with)+":", name, reason)
-	w.expect(!w.deciding, "%s came unasked, for %s", with, name)
-	w.answers = append(w.answers, with)
+	events events.Batch
+	// These describe the call into the scheduler that is under way.
+	answers        []answer
+	requestedQueue string
+	starting       *app
+	unheld         endedHold
+	predicateCalls int
 }
 
-func (w *world) AppUpdated(id string, state msg.AppState, message string) {
-	w.effect("app", id, state.String(), message)
-	w.progress++
-	w.reach(entered[state])
-	p := w.app(id)
+func (sh *shim) NodeAccepted(id string) { sh.answered(nodeAccepted, id, "") }
+
+func (sh *shim) NodeRejected(id, reason string) { sh.answered(nodeRejected, id, reason) }
+
+func (sh *shim) AppAccepted(id string) { sh.answered(appAccepted, id, "") }
+
+func (sh *shim) AppRejected(id, reason string) { sh.answered(appRejected, id, reason) }
+
+func (sh *shim) AskRejected(_, key, reason string) { sh.answered(askRejected, key, reason) }
+
+func (sh *shim) answered(with answer, name, reason string) {
+	sh.effect(string(with)+":", name, reason)
+	expect(!sh.m.deciding, "%s came unasked, for %s", with, name)
+	sh.answers = append(sh.answers, with)
+}
+
+func (sh *shim) AppUpdated(id string, state msg.AppState, message string) {
+	sh.effect("app", id, state.String(), message)
+	sh.log.progress++
+	sh.log.reach(entered[state])
+	p := sh.m.app(id)
 	switch {
 	case state == msg.Expired:
-		w.expect(p == nil, "live application %s expired", id)
+		expect(p == nil, "live application %s expired", id)
 	case p == nil:
 		failf("%s, which has ended, became %s", id, state)
-	case state == msg.Running && w.deciding:
-		w.starting = p // its slot is checked with the allocation that follows
+	case state == msg.Running && sh.m.deciding:
+		sh.starting = p // its slot is checked with the allocation that follows
 	case state == msg.Completed || state == msg.Failed:
-		left := find(w.asks, func(a *ask) bool { return a.app == p && (state == msg.Completed || a.stage == allocated) })
-		w.expect(left == nil, "%s became %s with work left", id, state)
-		w.removeApp(p)
+		left := find(sh.m.asks, func(a *ask) bool { return a.app == p && (state == msg.Completed || a.stage == allocated) })
+		expect(left == nil, "%s became %s with work left", id, state)
+		sh.edit.removeApp(p)
 	case state == msg.Failing || state == msg.Resuming:
-		w.checkGivingUp(p, state)
+		sh.timeouts.checkGivingUp(p, state)
 		fallthrough
 	default:
 		p.state = state
 	}
 }
 
-func (w *world) Allocated(spec *msg.Ask, size resource.Vector, nodeID string) {
-	w.effect(spec.Key, "->", nodeID)
-	a, n := w.ask(spec.Key), w.node(nodeID)
-	w.expect(a != nil && n != nil && slices.Equal(size, a.size.vector()), "%s was placed on %s, but there is no such ask, size or node", spec.Key, nodeID)
-	w.progress++
+func (sh *shim) Allocated(spec *msg.Ask, size resource.Vector, nodeID string) {
+	sh.effect(spec.Key, "->", nodeID)
+	a, n := sh.m.ask(spec.Key), sh.m.node(nodeID)
+	expect(a != nil && n != nil && slices.Equal(size, a.size.vector()), "%s was placed on %s, but there is no such ask, size or node", spec.Key, nodeID)
+	sh.log.progress++
 	if a.vacated != nil {
-		w.endSwap(a, n)
+		sh.swaps.endSwap(a, n)
 	}
 	if a.unannounced {
-		w.expect(a.node == n, "%s was announced on %s, but is on %s", a.Key, n.id, a.node.id)
+		expect(a.node == n, "%s was announced on %s, but is on %s", a.Key, n.id, a.node.id)
 		a.unannounced = false
 		return
 	}
-	w.expect((w.deciding || w.proxy != nil) && !w.paused && a.stage == pending, "%s was placed out of the blue", a.Key)
-	if w.unheld.ask == a {
-		a.hold, a.held = w.unheld.kind, w.unheld.node
+	expect((sh.m.deciding || sh.m.isProxied) && !sh.m.paused && a.stage == pending, "%s was placed out of the blue", a.Key)
+	if sh.unheld.ask == a {
+		a.hold, a.held = sh.unheld.kind, sh.unheld.node
 	}
-	w.checkPlacement(a, n)
-	if w.starting == a.app {
+	sh.placements.checkPlacement(a, n)
+	if sh.starting == a.app {
 		a.app.state = msg.Running
 	}
-	w.starting, w.passed, w.trying, w.unheld = nil, nil, nil, endedHold{}
-	w.allocate(a, n, w.now)
+	sh.starting, sh.predicates.passed, sh.predicates.trying, sh.unheld = nil, nil, nil, endedHold{}
+	sh.edit.allocate(a, n, sh.m.now)
 }
 
-func (w *world) Released(spec *msg.Ask, why msg.Termination, message string) {
-	w.effect(spec.Key, "released as", terminationNames[why]+":", message)
-	a := w.ask(spec.Key)
+func (sh *shim) Released(spec *msg.Ask, why msg.Termination, message string) {
+	sh.effect(spec.Key, "released as", terminationNames[why]+":", message)
+	a := sh.m.ask(spec.Key)
 	if why == msg.Stopped {
-		w.expect(a == nil, "%s was stopped, but should still run", spec.Key)
+		expect(a == nil, "%s was stopped, but should still run", spec.Key)
 		return
 	}
-	w.expect(a != nil && a.leaving == msg.Stopped, "%s was told to stop, but is not running", spec.Key)
-	w.progress++
-	w.closeAnnouncement()
-	w.tally()
+	expect(a != nil && a.leaving == msg.Stopped, "%s was told to stop, but is not running", spec.Key)
+	sh.log.progress++
+	sh.gangs.closeAnnouncement()
+	sh.m.tally()
 	switch why {
 	case msg.Preempted:
-		if !w.checkOverrun(a, message) {
-			w.closeCut()
-			w.checkEviction(a, message)
+		if !sh.overruns.checkOverrun(a, message) {
+			sh.overruns.closeCut()
+			sh.evictions.checkEviction(a, message)
 		}
 	case msg.Replaced:
-		w.beginSwap(w.ask(strings.TrimPrefix(message, "replaced by ")), a)
+		sh.swaps.beginSwap(sh.m.ask(strings.TrimPrefix(message, "replaced by ")), a)
 	default:
-		w.checkTimeout(a)
+		sh.timeouts.checkTimeout(a)
 	}
 	if a.leaving = why; a.stage != allocated {
-		w.release(a)
+		sh.edit.release(a)
 	}
 }
 
-func (w *world) Predicate(key, nodeID string, allocate bool) error {
-	a, n := w.beginPredicate(key, nodeID)
-	if a.vacated == n && !allocate && !w.passes(a, n) {
+func (sh *shim) Predicate(key, nodeID string, allocate bool) error {
+	a, n := sh.beginPredicate(key, nodeID)
+	if a.vacated == n && !allocate && !sh.room.passes(a, n) {
 		a.vacated, a.unannounced = nil, false // its swap is off
 	}
-	if !w.passes(a, n) {
-		w.note(key, "refused by", nodeID, questions[allocate])
-		w.noteRefusal(a, n)
+	if !sh.room.passes(a, n) {
+		sh.log.note(key, "refused by", nodeID, questions[allocate])
+		sh.predicates.noteRefusal(a, n)
 		return errRefused
 	}
-	w.followBookings() // every decision ends on a predicate that passes
-	w.note(key, "passed by", nodeID, questions[allocate])
-	w.passed = append(w.passed, verdict{a, n, allocate})
+	sh.bookings.followBookings() // every decision ends on a predicate that passes
+	sh.log.note(key, "passed by", nodeID, questions[allocate])
+	sh.predicates.passed = append(sh.predicates.passed, verdict{a, n, allocate})
 	return nil
 }
 
-func (w *world) PreemptionPredicate(key, nodeID string, victims []string, start int) (int, bool) {
-	a, n := w.beginPredicate(key, nodeID)
-	if w.trace != nil {
-		w.note(key, "asked of", nodeID, fmt.Sprint("without ", victims, " from ", start))
+func (sh *shim) PreemptionPredicate(key, nodeID string, victims []string, start int) (int, bool) {
+	a, n := sh.beginPredicate(key, nodeID)
+	if sh.log.trace != nil {
+		sh.log.note(key, "asked of", nodeID, fmt.Sprint("without ", victims, " from ", start))
 	}
-	w.expect(start >= 0 && start < len(victims), "start %d is outside the %d victims for %s", start, len(victims), key)
+	expect(start >= 0 && start < len(victims), "start %d is outside the %d victims for %s", start, len(victims), key)
 	var gone []*ask
 	for i, victim := range victims {
-		gone = append(gone, w.ask(victim))
-		w.expect(gone[i] != nil && gone[i].node == n, "victim %s is not on %s", victim, nodeID)
-		if i >= start && w.passes(a, n, gone...) {
-			w.followBookings()
+		gone = append(gone, sh.m.ask(victim))
+		expect(gone[i] != nil && gone[i].node == n, "victim %s is not on %s", victim, nodeID)
+		if i >= start && sh.room.passes(a, n, gone...) {
+			sh.bookings.followBookings()
 			return i, true
 		}
 	}
-	w.trying, a.doubted = a, true
+	sh.predicates.trying, a.doubted = a, true
 	return -1, false
 }
 
-func (w *world) beginPredicate(key, nodeID string) (*ask, *node) {
-	w.catchUp()
-	w.closeHunt()
-	w.closeCut()
-	a, n := w.ask(key), w.node(nodeID)
-	w.expect(a != nil && n != nil && a.stage == pending, "predicates were asked of %s on %s, which is not pending or not there", key, nodeID)
-	if w.predicateCalls++; w.predicateCalls > maxPredicateCalls {
+func (sh *shim) beginPredicate(key, nodeID string) (*ask, *node) {
+	sh.catchUp()
+	sh.evictions.closeHunt()
+	sh.overruns.closeCut()
+	a, n := sh.m.ask(key), sh.m.node(nodeID)
+	expect(a != nil && n != nil && a.stage == pending, "predicates were asked of %s on %s, which is not pending or not there", key, nodeID)
+	if sh.predicateCalls++; sh.predicateCalls > maxPredicateCalls {
 		failf("predicates are called without end")
 	}
-	if w.trying != a {
-		w.endTrial()
+	if sh.predicates.trying != a {
+		sh.predicates.endTrial()
 	}
-	w.unheld, a.asked = endedHold{}, w.now
+	sh.unheld, a.asked = endedHold{}, sh.m.now
 	a.app.calls++
 	return a, n
 }
 
-func (w *world) NeedsNodes(_, key string) {
-	w.effect(key, "needs", "nodes")
-	w.closeCut()
-	w.followBookings()
-	w.checkSignal(w.ask(key))
+func (sh *shim) NeedsNodes(_, key string) {
+	sh.effect(key, "needs", "nodes")
+	sh.overruns.closeCut()
+	sh.bookings.followBookings()
+	sh.autoscaler.checkSignal(sh.m.ask(key))
 }
 
-func (w *world) NeedsNoNodes(_, key, reason string) {
-	w.effect(key, "needs no nodes:", reason)
-	w.closeCut()
-	w.followBookings()
-	w.checkWithdrawal(w.ask(key))
+func (sh *shim) NeedsNoNodes(_, key, reason string) {
+	sh.effect(key, "needs no nodes:", reason)
+	sh.overruns.closeCut()
+	sh.bookings.followBookings()
+	sh.autoscaler.checkWithdrawal(sh.m.ask(key))
 }
 
 // endedHold is the last hold to end. A holder's placement follows it at once.
@@ -198,32 +227,32 @@ type endedHold struct {
 	node *node
 }
 
-func (w *world) catchUp() {
-	for _, e := range w.events.Events {
+func (sh *shim) catchUp() {
+	for _, e := range sh.events.Events {
 		switch {
 		case e.Detail == events.NodeReservation && isBooking(e.Message):
 		case e.Detail == events.NodeReservation && e.Change == events.Add:
-			w.note(e.Reference, "holds", e.Object, e.Message)
-			w.closeHunt()
-			w.beginHold(w.ask(e.Reference), w.node(e.Object))
+			sh.log.note(e.Reference, "holds", e.Object, e.Message)
+			sh.evictions.closeHunt()
+			sh.beginHold(sh.m.ask(e.Reference), sh.m.node(e.Object))
 		case e.Detail == events.NodeReservation:
-			if a := w.ask(e.Reference); a != nil && a.hold != noHold {
-				w.note(e.Reference, "lets go of", e.Object)
-				w.closeHunt()
-				w.unheld, a.hold, a.held = endedHold{a, a.hold, a.held}, noHold, nil
+			if a := sh.m.ask(e.Reference); a != nil && a.hold != noHold {
+				sh.log.note(e.Reference, "lets go of", e.Object)
+				sh.evictions.closeHunt()
+				sh.unheld, a.hold, a.held = endedHold{a, a.hold, a.held}, noHold, nil
 			}
 		case e.Type == events.Queue && e.Change == events.Add && e.Detail == events.QueueDynamic:
-			q := w.addQueue(e.Object)
-			q.dynamic, q.leaf = true, e.Object == w.requestedQueue || e.Object == recoveryQueue
+			q := sh.edit.addQueue(e.Object)
+			q.dynamic, q.leaf = true, e.Object == sh.requestedQueue || e.Object == recoveryQueue
 			q.derive()
 		case e.Type == events.Queue && e.Change == events.Remove && e.Detail != events.QueueApp:
-			w.tally()
-			q := w.queue(e.Object)
-			w.expect(q.apps+q.children == 0 && (q.dynamic || q.draining), "queue %s was removed while in use", q.path)
-			w.queues, w.progress = without(w.queues, q), w.progress+1
+			sh.m.tally()
+			q := sh.m.queue(e.Object)
+			expect(q.apps+q.children == 0 && (q.dynamic || q.draining), "queue %s was removed while in use", q.path)
+			sh.m.queues, sh.log.progress = without(sh.m.queues, q), sh.log.progress+1
 		}
 	}
-	w.events.Reset()
+	sh.events.Reset()
 }
 
 // isBooking tells apart the events of bookings and of holds, which share their kind.
@@ -236,23 +265,41 @@ func kindOfHold(a *ask) holdKind {
 	return claim
 }
 
-func (w *world) beginHold(a *ask, n *node) {
-	w.tally()
+func (sh *shim) beginHold(a *ask, n *node) {
+	sh.m.tally()
 	kind := kindOfHold(a)
 	// When one hold replaces another, the application keeps its slot.
-	if ended := w.unheld.ask; ended != nil && ended.app == a.app {
+	if ended := sh.unheld.ask; ended != nil && ended.app == a.app {
 		a.app.holds++
 	}
-	w.expect(!w.paused && a.stage == pending && a.hold == noHold && !w.isHalted(a.app) && !w.awaitsSwap(a) && w.canHaveSlot(a.app),
+	expect(!sh.m.paused && a.stage == pending && a.hold == noHold && !sh.m.isHalted(a.app) && !sh.m.awaitsSwap(a) && sh.quota.canHaveSlot(a.app),
 		"%s took a hold, but may not start", a.Key)
 	switch kind {
 	case claim:
-		w.checkOpen(a, n)
-		if w.openHunt(a, n); w.hunt != nil && len(w.windowsOn(nil)) > 0 {
-			w.hunt.rivals = nil // they may be on nodes that close
+		sh.windows.checkOpen(a, n)
+		if sh.evictions.openHunt(a, n); sh.evictions.hunt != nil && len(sh.m.windowsOn(nil)) > 0 {
+			sh.evictions.hunt.rivals = nil // they may be on nodes that close
 		}
 	default:
-		w.expect(n.id == a.RequiredNode && (w.hasQuota(a, nil, false) || w.hasQuota(a, n, false)), "%s holds %s without quota, or requires another node", a.Key, n.id)
+		expect(n.id == a.RequiredNode && (sh.quota.hasQuota(a, nil, false) || sh.quota.hasQuota(a, n, false)), "%s holds %s without quota, or requires another node", a.Key, n.id)
 	}
-	a.hold, a.held, w.unheld = kind, n, endedHold{}
+	a.hold, a.held, sh.unheld = kind, n, endedHold{}
+}
+
+func (sh *shim) effect(words ...string) {
+	sh.catchUp()
+	sh.log.note(words...)
+}
+
+// returned follows every call into the scheduler.
+func (sh *shim) returned() {
+	sh.catchUp()
+	sh.evictions.closeHunt()
+	sh.overruns.closeCut()
+	sh.gangs.closeAnnouncement()
+	sh.predicates.endTrial()
+	sh.timeouts.checkTimeoutsCame()
+	sh.bookings.followBookings()
+	sh.timeouts.noteWaitingGangs()
+	sh.m.deciding, sh.autoscaler.scan, sh.predicates.passed, sh.unheld = false, nil, nil, endedHold{}
 }

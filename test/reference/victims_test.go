@@ -74,11 +74,11 @@ func isBetter(a *ask, rival, chosen []*ask) bool {
 
 // plainVictims lists sets of work on n whose room would let a run: each single victim,
 // and the best of all that no guarantee covers. They are from its own queue, or else from others.
-func (m *model) plainVictims(a *ask, n *node, ownQueue bool) (sets [][]*ask) {
-	if n.drained || !n.claimed.isZero() || !m.passes(a, n) || m.withholds() {
+func (rs *victimRules) plainVictims(a *ask, n *node, ownQueue bool) (sets [][]*ask) {
+	if n.drained || !n.claimed.isZero() || !rs.room.passes(a, n) || rs.m.withholds() {
 		return nil
 	}
-	h := m.huntFor(a, n)
+	h := rs.huntFor(a, n)
 	if h.short.isZero() || !ownQueue && !h.owed {
 		return nil
 	}
@@ -88,8 +88,8 @@ func (m *model) plainVictims(a *ask, n *node, ownQueue bool) (sets [][]*ask) {
 		}
 	}
 	var unguarded []*ask
-	for _, victim := range m.asks {
-		if victim.node != n || !canGoAlone(victim) || (victim.app.queue == a.app.queue) != ownQueue || m.objection(h, victim) != "" {
+	for _, victim := range rs.m.asks {
+		if victim.node != n || !canGoAlone(victim) || (victim.app.queue == a.app.queue) != ownQueue || rs.objection(h, victim) != "" {
 			continue
 		}
 		guarded, isOver := false, true
@@ -126,12 +126,12 @@ func sizeOf(asks []*ask) (sum amounts) {
 }
 
 // missedVictims returns work whose room would let a waiting ask run.
-func (m *model) missedVictims(a *ask) []*ask {
-	if a.hold != noHold || a.preemptions > 1 || a.Placeholder || !m.mayPreempt(a) || !m.mayStart(a) {
+func (rs *victimRules) missedVictims(a *ask) []*ask {
+	if a.hold != noHold || a.preemptions > 1 || a.Placeholder || !rs.mayPreempt(a) || !rs.quota.mayStart(a) {
 		return nil
 	}
-	for _, n := range m.nodes {
-		if sets := slices.Concat(m.plainVictims(a, n, false), m.plainVictims(a, n, true)); sets != nil {
+	for _, n := range rs.m.nodes {
+		if sets := slices.Concat(rs.plainVictims(a, n, false), rs.plainVictims(a, n, true)); sets != nil {
 			return sets[0]
 		}
 	}
@@ -140,28 +140,28 @@ func (m *model) missedVictims(a *ask) []*ask {
 
 // rivalsOf runs before the first victim is named. It leaves out a hunt for quota,
 // whose victims come from a sample of all nodes.
-func (m *model) rivalsOf(h *hunt) (sets [][]*ask) {
+func (rs *victimRules) rivalsOf(h *hunt) (sets [][]*ask) {
 	for q := h.ask.app.queue; q != nil; q = q.parent {
 		if !lackIn(q, h.ask.size).isZero() {
 			return nil
 		}
 	}
-	for _, n := range m.nodes {
+	for _, n := range rs.m.nodes {
 		// A hunt that predicates hold up, or that has many nodes to see, outlasts changes.
-		if n == h.node || m.mostNodes <= huntWindow && !h.ask.doubted {
-			sets = slices.Concat(sets, m.plainVictims(h.ask, n, false), m.plainVictims(h.ask, n, true))
+		if n == h.node || rs.m.mostNodes <= huntWindow && !h.ask.doubted {
+			sets = slices.Concat(sets, rs.plainVictims(h.ask, n, false), rs.plainVictims(h.ask, n, true))
 		}
 	}
 	return sets
 }
 
-func (w *world) checkPreference(h *hunt) {
+func (c *evictionChecks) checkPreference(h *hunt) {
 	a := h.ask
 	if len(h.victims) == 0 || slices.ContainsFunc(h.victims, func(v *ask) bool { return v.Placeholder }) {
 		return
 	}
-	w.reachIf(len(h.victims) > 1, severalVictims)
-	w.reachIf(protection(h.victims...) > 0, protectedEvicted)
+	c.log.reachIf(len(h.victims) > 1, severalVictims)
+	c.log.reachIf(protection(h.victims...) > 0, protectedEvicted)
 	first := h.victims[0]
 	for _, rival := range h.rivals {
 		// Other queues give back what is guaranteed before the ask's own gives anything.
@@ -171,25 +171,25 @@ func (w *world) checkPreference(h *hunt) {
 		case isOwn(first) && !isOwn(rival[0]) && !a.doubted, isOwn(first) == isOwn(rival[0]) && isBetter(a, rival, h.victims):
 			failf("%s evicted %s, but should prefer %s", a.Key, keys(h.victims), keys(rival))
 		}
-		w.reachIf(protection(rival...) > protection(h.victims...), protectedSpared)
+		c.log.reachIf(protection(rival...) > protection(h.victims...), protectedSpared)
 		if len(rival) == 1 && len(h.victims) == 1 && rival[0] != first && protection(rival...) == protection(first) {
-			w.reachIf(rival[0].node == h.node && rival[0].Priority == first.Priority, olderSpared)
-			w.reachIf(rival[0].node != h.node && rival[0].Priority > first.Priority, higherSpared)
-			w.reachIf(rival[0].TaskGroup != "" && first.TaskGroup == "", gangSpared)
+			c.log.reachIf(rival[0].node == h.node && rival[0].Priority == first.Priority, olderSpared)
+			c.log.reachIf(rival[0].node != h.node && rival[0].Priority > first.Priority, higherSpared)
+			c.log.reachIf(rival[0].TaskGroup != "" && first.TaskGroup == "", gangSpared)
 		}
 	}
 }
 
-func (w *world) checkRequiredPreference(a, victim *ask, lack amounts) {
-	ordinary := filter(w.asks, func(b *ask) bool {
+func (c *evictionChecks) checkRequiredPreference(a, victim *ask, lack amounts) {
+	ordinary := filter(c.m.asks, func(b *ask) bool {
 		return b.node == victim.node && canGoAlone(b) && b.Priority <= a.Priority && protection(b) == 0
 	})
-	w.expect(a.loner || protection(victim) == 0 || !lack.fitsIn(sizeOf(ordinary)), "%s evicted %s, but ordinary work would clear its node", a.Key, victim.Key)
+	expect(a.loner || protection(victim) == 0 || !lack.fitsIn(sizeOf(ordinary)), "%s evicted %s, but ordinary work would clear its node", a.Key, victim.Key)
 }
 
-func (w *world) checkShedPreference(victim *ask) {
-	ordinary := find(w.asks, func(b *ask) bool {
+func (c *evictionChecks) checkShedPreference(victim *ask) {
+	ordinary := find(c.m.asks, func(b *ask) bool {
 		return canGoAlone(b) && b.app.queue == victim.app.queue && b.size == victim.size && protection(b) == 0
 	})
-	w.expect(ordinary == nil || protection(victim) == 0, "%s was shed before ordinary work of its size", victim.Key)
+	expect(ordinary == nil || protection(victim) == 0, "%s was shed before ordinary work of its size", victim.Key)
 }
