@@ -24,7 +24,6 @@ type drfState struct {
 	// rested is what a leaf without demand holds, and resting the sum below a parent.
 	rested  resource.Vector
 	resting resource.Sum
-	name    sorter.Key
 }
 
 func (r *ranks) excludes(br *branch, id resource.ID) bool {
@@ -33,12 +32,13 @@ func (r *ranks) excludes(br *branch, id resource.ID) bool {
 
 // dominantShare returns the largest share of the cluster in sum, and its resource.
 func (r *ranks) dominantShare(br *branch, sum *resource.Sum) (largest float64, of resource.ID) {
+	var dominant sorter.Dominant[resource.ID]
 	for id, amount := range sum.All() {
-		if share := r.clusterShare(id, amount); share > largest && !r.excludes(br, id) {
-			largest, of = share, id
+		if !r.excludes(br, id) {
+			dominant.Consider(id, amount, r.books.Nodes.Index.Total.Get(id))
 		}
 	}
-	return largest, of
+	return dominant.Share, dominant.Resource
 }
 
 func (r *ranks) appShare(pl *place) float64 {
@@ -124,14 +124,6 @@ func (r *ranks) leastDRFShare(br *branch) float64 {
 	return least
 }
 
-// drfKey breaks ties by fewer allocations ever made, and then by name.
 func (br *branch) drfKey(key sorter.Key, share float64) sorter.Key {
-	if br.drf.name == nil {
-		const bytesPerWord = 7 // the eighth would reach the sign
-		br.drf.name = make(sorter.Key, len(br.Name)/bytesPerWord+1)
-		for i := range len(br.Name) {
-			br.drf.name[i/bytesPerWord] |= int64(br.Name[i]) << (8 * (bytesPerWord - 1 - i%bytesPerWord))
-		}
-	}
-	return append(append(br.appendRank(key, share/br.Policy.Weight), br.Grants), br.drf.name...)
+	return br.appendRank(key, share/br.Policy.Weight).BreakTies(br.Grants, br.Name)
 }
