@@ -21,22 +21,16 @@ partitions:
 `
 
 // placements is a shim's callback. This one only passes on where each ask is to run.
-type placements chan *si.Allocation
+type placements struct {
+	core.NopCallback
+	placed chan *si.Allocation
+}
 
 func (p placements) UpdateAllocation(response *si.AllocationResponse) error {
 	for _, allocation := range response.New {
-		p <- allocation
+		p.placed <- allocation
 	}
 	return nil
-}
-
-func (placements) UpdateApplication(*si.ApplicationResponse) error                          { return nil }
-func (placements) UpdateNode(*si.NodeResponse) error                                        { return nil }
-func (placements) Predicates(*si.PredicatesArgs) error                                      { return nil }
-func (placements) SendEvent([]*si.EventRecord)                                              {}
-func (placements) UpdateContainerSchedulingState(*si.UpdateContainerSchedulingStateRequest) {}
-func (placements) PreemptionPredicates(args *si.PreemptionPredicatesArgs) *si.PreemptionPredicatesResponse {
-	return &si.PreemptionPredicatesResponse{Success: true, Index: args.StartIndex}
 }
 
 // Start a core, reserve part of a node for a queue, and run a task in that room.
@@ -54,8 +48,8 @@ func Example() {
 	check(err)
 	defer c.Stop()
 
-	placed := make(placements, 1)
-	_, err = c.RegisterResourceManager(&si.RegisterResourceManagerRequest{RmID: "lab"}, placed)
+	placed := make(chan *si.Allocation, 1)
+	_, err = c.RegisterResourceManager(&si.RegisterResourceManagerRequest{RmID: "lab"}, placements{placed: placed})
 	check(err)
 	check(c.UpdateNode(&si.NodeRequest{RmID: "lab", Nodes: []*si.NodeInfo{
 		{NodeID: "node-1", Action: si.NodeInfo_CREATE, SchedulableResource: millicores(8000)},

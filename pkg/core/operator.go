@@ -16,7 +16,7 @@ import (
 	"github.com/allot-scheduler/allot/pkg/scheduler"
 )
 
-// A refused request for a reservation or suspension wraps one of these. After any
+// A refused request or question wraps one of these. After any
 // error, a failure of the state directory or the end of ctx too, nothing has changed.
 var (
 	// ErrInvalid refuses a request that could never succeed.
@@ -167,26 +167,32 @@ func (c *Core) suspend(ctx context.Context, in Partition, what Suspension, suspe
 }
 
 func (c *Core) operate(ctx context.Context, in Partition, do func(now time.Time, s *scheduler.Scheduler, partition string) error) error {
-	if in.RM == "" {
-		var ids []string
-		for _, m := range inspect.PreferPresent(c.registry.Describe(), func(m inspect.Manager) bool { return m.Left }) {
-			ids = append(ids, m.ID)
-		}
-		switch len(ids) {
-		case 0:
-			if c.registry.Stopped() {
-				return fmt.Errorf("%w: %w", ErrNotFound, ErrStopped)
-			}
-			return fmt.Errorf("%w: no resource manager is registered", ErrNotFound)
-		case 1:
-			in.RM = ids[0]
-		default:
-			return fmt.Errorf("%w: name one of the resource managers %q", ErrInvalid, ids)
-		}
+	in, err := c.resolve(in)
+	if err != nil {
+		return err
 	}
-	return c.proxy.Operate(ctx, in.RM, func(now time.Time, s *scheduler.Scheduler) error {
-		return do(now, s, cmp.Or(in.Name, "default"))
-	})
+	return c.proxy.Operate(ctx, in.RM, func(now time.Time, s *scheduler.Scheduler) error { return do(now, s, in.Name) })
+}
+
+// resolve fills in what a partition leaves empty.
+func (c *Core) resolve(in Partition) (Partition, error) {
+	if in.Name = cmp.Or(in.Name, "default"); in.RM != "" {
+		return in, nil
+	}
+	var ids []string
+	for _, m := range inspect.PreferPresent(c.registry.Describe(), func(m inspect.Manager) bool { return m.Left }) {
+		ids = append(ids, m.ID)
+	}
+	switch {
+	case len(ids) == 1:
+		in.RM = ids[0]
+		return in, nil
+	case len(ids) > 1:
+		return in, fmt.Errorf("%w: name one of the resource managers %q", ErrInvalid, ids)
+	case c.registry.Stopped():
+		return in, fmt.Errorf("%w: %w", ErrNotFound, ErrStopped)
+	}
+	return in, fmt.Errorf("%w: no resource manager is registered", ErrNotFound)
 }
 
 // operator gives the HTTP routes the same requests.
@@ -206,4 +212,4 @@ func (o operator) Suspend(ctx context.Context, rm string, what msg.Suspension, s
 	return o.core.suspend(ctx, Partition{RM: rm, Name: what.Partition}, Suspension{Application: what.App, Queue: what.Queue}, suspended)
 }
 
-func (o operator) Durable() bool { return o.core.options.StateDir != "" }
+func (o operator) Durable() bool { return o.core.store.IsDurable() }
