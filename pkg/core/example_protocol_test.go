@@ -24,23 +24,27 @@ partitions:
 
 // lab is the resource manager "lab". It queues what becomes of its asks.
 type lab struct {
-	placements
-	core     *core.Core
-	released chan *si.AllocationRelease
+	core.NopCallback
+	core       *core.Core
+	placements chan *si.Allocation
+	released   chan *si.AllocationRelease
 }
 
 func (l *lab) UpdateAllocation(response *si.AllocationResponse) error {
 	for _, release := range response.Released {
 		l.released <- release
 	}
-	return l.placements.UpdateAllocation(response)
+	for _, allocation := range response.New {
+		l.placements <- allocation
+	}
+	return nil
 }
 
 // startLab returns a cluster that has node-1, with four cores.
 func startLab() *lab {
 	c, err := core.Start(core.Options{Config: guaranteedQueues})
 	must(err)
-	l := &lab{make(placements, 16), c, make(chan *si.AllocationRelease, 16)}
+	l := &lab{core: c, placements: make(chan *si.Allocation, 16), released: make(chan *si.AllocationRelease, 16)}
 	_, err = c.RegisterResourceManager(&si.RegisterResourceManagerRequest{RmID: "lab"}, l)
 	must(err)
 	l.updateNode(&si.NodeInfo{NodeID: "node-1", Action: si.NodeInfo_CREATE, SchedulableResource: cores(4)})
