@@ -1,6 +1,8 @@
 package demand
 
-import "github.com/allot-scheduler/allot/internal/resource"
+import (
+	"github.com/allot-scheduler/allot/internal/resource"
+)
 
 // Size is the room that an ask or a gang wants, and on which nodes. Equal asks share
 // one, so that they also share what searches for room have learnt about it.
@@ -11,6 +13,8 @@ type Size struct {
 	Class *Class
 	// Parts is nil unless this is a gang of two or more.
 	Parts []Part
+	// Within, unless empty, is a node attribute whose value all of the gang must share.
+	Within string
 
 	// FullAt is the index's count of gains when no node had room; 0 if never.
 	FullAt uint64
@@ -19,6 +23,8 @@ type Size struct {
 	// Shortages are the latest counts of places that fell short. For a gang it is the
 	// latest failure to pack its parts together.
 	Shortages []Shortage
+	// Scattered are the latest findings that no one domain had the places for a gang.
+	Scattered []Shortage
 	// Ceiling is how many would fit if nothing ran.
 	Ceiling Ceiling
 
@@ -38,6 +44,8 @@ type Class struct {
 	ID uint64
 	// Barred has a bit for the slot of each such node.
 	Barred []uint64
+	// OnePerNode says that no two of them can share a node.
+	OnePerNode bool
 }
 
 // Shortage says that the nodes had at most Places for a size when the index's count of
@@ -63,6 +71,14 @@ var Nothing = &Size{}
 // IsPlain reports whether any one node with the room will do.
 func (s *Size) IsPlain() bool { return s.Class == nil && s.Parts == nil }
 
+// Cap returns how many of the places that one node has room for can be used together.
+func (s *Size) Cap(places int64) int64 {
+	if s.Class != nil && s.Class.OnePerNode {
+		return min(places, 1)
+	}
+	return places
+}
+
 // EachPart yields the parts of a gang, and any other size as a part of one.
 func (s *Size) EachPart(yield func(int, Part) bool) {
 	if s.Parts == nil {
@@ -86,7 +102,7 @@ func (s *Size) member() Part {
 // be packed says nothing about another gang, so such a gang answers only for itself.
 func (s *Size) noHarderThan(other *Size) bool {
 	switch {
-	case len(s.Parts) > 1 || !s.FitsIn(other.Vector):
+	case len(s.Parts) > 1 || !s.FitsIn(other.Vector) || s.Within != "" && s.Within != other.Within:
 		return false
 	case s.Parts == nil && other.Parts == nil:
 		return s.Class == nil || s.Class == other.Class
@@ -113,5 +129,9 @@ func (s *Size) lowerBound(other *Size) *Size {
 	if a.Size == b.Size {
 		bound = a.Size
 	}
-	return &Size{Vector: bound.Times(count), Parts: []Part{{bound, count}}, merged: true}
+	gang := &Size{Vector: bound.Times(count), Parts: []Part{{bound, count}}, merged: true}
+	if s.Within == other.Within {
+		gang.Within = s.Within
+	}
+	return gang
 }

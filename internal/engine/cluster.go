@@ -43,6 +43,15 @@ func (c *cluster) resize(n *books.Node, capacity resource.Vector) {
 	}
 }
 
+// recheck takes nil for any class, or for every node.
+func (c *cluster) recheck(class *msg.Class, n *books.Node) {
+	if class != nil {
+		c.books.Scopes.Recheck(class, n)
+	} else if n != nil {
+		c.books.Nodes.Recheck(n)
+	}
+}
+
 func (c *cluster) drain(n *books.Node, drained bool) {
 	if n.Schedulable == drained {
 		c.books.Nodes.Open(n, !drained)

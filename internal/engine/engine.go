@@ -104,6 +104,10 @@ func (e *Engine) Apply(now time.Time, input msg.Input) {
 		if p, n := e.node(in.Partition, in.ID); n != nil {
 			p.books.Nodes.Relabel(n, in.Attributes)
 		}
+	case *msg.Recheck:
+		if p, n := e.node(in.Partition, in.Node); p != nil && (n != nil || in.Node == "") {
+			p.cluster.recheck(in.Class, n)
+		}
 	case *msg.DrainNode:
 		if p, n := e.node(in.Partition, in.ID); n != nil {
 			p.cluster.drain(n, in.Drained)

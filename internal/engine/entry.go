@@ -49,6 +49,9 @@ func (e *entry) addApp(in *msg.AddApp) {
 	}
 	app := b.Apps.Open(record, q, e.gangs.Declare(in))
 	app.Declared, app.Diversion = declared, b.Queues.Tree.Diversion(in, q.Queue)
+	if tags := books.ReadTopologyTags(func(key string) string { return in.Tags[key] }); tags != (books.TopologyTags{}) {
+		b.Levels.Declare(app, nil, tags)
+	}
 	b.Env.Shim.AppAccepted(in.ID)
 }
 

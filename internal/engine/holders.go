@@ -42,7 +42,7 @@ func (p *placer) tryHold(h *books.Hold) {
 	t := p.finder.Try(a)
 	clearing := h.AwaitsVictims()
 	switch hasQuota := b.Holds.HasQuota(h); {
-	case a.App.IsHalted() || !n.CouldHostAsk(a) || !n.Schedulable && h.Kind != books.Required, !hasQuota && !clearing && !h.AwaitsQuota():
+	case a.App.IsHalted() || !n.CouldHostAsk(a) || a.IsExcludedFrom(n) || !n.Schedulable && h.Kind != books.Required, !hasQuota && !clearing && !h.AwaitsQuota():
 		b.Backlog.Requeue(a)
 		return
 	case !hasQuota:

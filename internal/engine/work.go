@@ -52,13 +52,29 @@ func (w *work) takeAsk(in *msg.Ask) (problem string) {
 	case app.Asks[in.Key] != nil:
 		w.changeAsk(app.Asks[in.Key], in.Size, n)
 	default:
-		// Work that runs already is taken in whatever it declares.
-		declared, err := calendar.DeclaredByAsk(in.Tags, app.Queue)
-		if err != nil && n == nil {
-			return err.Error()
-		}
-		w.addAsk(b.Apps.NewAsk(in, app), n, cmp.Or(declared, app.Declared))
+		return w.takeNewAsk(in, app, n)
 	}
+	return ""
+}
+
+// takeNewAsk takes in work that runs already whatever its tags say.
+func (w *work) takeNewAsk(in *msg.Ask, app *books.App, n *books.Node) (problem string) {
+	b := w.books
+	if len(in.Tags) == 0 {
+		w.addAsk(b.Apps.NewAsk(in, app), n, app.Declared)
+		return ""
+	}
+	declared, err := calendar.DeclaredByAsk(in.Tags, app.Queue)
+	topology := books.ReadTopologyTags(in.Tag)
+	conflict := topology.Conflict(app)
+	if err = cmp.Or(err, conflict); err != nil && n == nil {
+		return err.Error()
+	}
+	a := b.Apps.NewAsk(in, app)
+	if topology != (books.TopologyTags{}) && conflict == nil {
+		b.Levels.Declare(app, a, topology)
+	}
+	w.addAsk(a, n, cmp.Or(declared, app.Declared))
 	return ""
 }
 

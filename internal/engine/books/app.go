@@ -52,6 +52,8 @@ type App struct {
 
 	// Gang is nil if it has declared no gang and sent no task group.
 	Gang *Gang
+	// Topology is nil if neither it nor any of its asks has named one.
+	Topology *Topology
 	// Hints are kept by the search for nodes.
 	Hints []*Hints
 	// Backoff is armed while the line leaves it alone. BackoffEnded is the run in which

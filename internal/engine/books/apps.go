@@ -58,6 +58,9 @@ func (s *Apps) Close(app *App) {
 	if app.Gang != nil {
 		b.Gangs.close(app)
 	}
+	if app.Topology != nil {
+		b.Levels.release(app.Topology)
+	}
 	s.setSlot(app, false)
 	b.Changes.loosened(app.Account)
 	s.Accounts.Close(app.Account)

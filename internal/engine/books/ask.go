@@ -65,6 +65,8 @@ type Extra struct {
 	class       *Class
 	classedSize *demand.Size
 	Refusals    map[string]int
+	// namesTopology says that it has a topology tag of its own.
+	namesTopology bool
 	// Declared is its run time in seconds; 0 if it declared none.
 	Declared uint32
 	// Cutoff fires when it outlives its declared run time or runtime.max. The calendar keeps it.

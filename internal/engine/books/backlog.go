@@ -81,10 +81,12 @@ func (s *Backlog) Drop(a *Ask) {
 func (s *Backlog) Requeue(a *Ask) {
 	switch {
 	case a.Spec.Placeholder:
+		s.books.Classes.enterScope(a)
 		s.SetAside(a, Gathered)
 	case a.Spec.TaskGroup != "" && s.books.Gangs.DivertToSwap(a):
 	default:
 		s.unfile(a)
+		s.books.Classes.enterScope(a)
 		s.enterLine(a)
 	}
 }

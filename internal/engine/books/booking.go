@@ -36,6 +36,7 @@ type Booking struct {
 	books      *Books
 	quotas     []*quota
 	shortages  [][]demand.Shortage // for each part of the owner
+	scattered  []demand.Shortage
 	unpackedAt uint64
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/demand"
 	"github.com/allot-scheduler/allot/internal/engine/collections"
 	"github.com/allot-scheduler/allot/internal/engine/nodes"
+	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/pkg/queues"
 	"github.com/allot-scheduler/allot/pkg/ugm"
 )
@@ -28,6 +29,8 @@ type Books struct {
 	Holds       Holds
 	Bookings    Bookings
 	Classes     Classes
+	Scopes      Scopes
+	Levels      Levels
 	Room        Room
 	Pools       Pools
 	Gangs       Gangs
@@ -49,6 +52,8 @@ func New(env *Env, name string) *Books {
 	b.Nodes = Nodes{books: b, Index: nodes.NewIndex(), ByID: map[string]*Node{}, Foreign: map[string]*Ask{}, Kinds: map[*demand.Size]int{}, Layout: 1}
 	b.Bookings = Bookings{books: b, byBound: map[Bound][]*quota{}}
 	b.Classes = Classes{books: b, byKey: map[string]*Class{}}
+	b.Scopes = Scopes{books: b, byScope: map[scope]*Class{}, refused: map[*msg.Class][]*Class{}}
+	b.Levels = Levels{books: b, byName: map[string]*Level{}}
 	b.Room.books = b
 	b.Backlog = Backlog{books: b, awaitingNode: map[string]*collections.Roster[*Ask]{}}
 	b.Suspensions = Suspensions{books: b, apps: map[string]bool{}, queues: map[string]bool{}}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/allot-scheduler/allot/internal/engine/nodes"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -61,6 +62,7 @@ func (c *promiseAudit) checkQueue(q *Queue) (right originators) {
 		right.used.AddSum(&below.used)
 	}
 	for _, app := range q.Apps.Items {
+		c.checkTopology(app)
 		for _, a := range app.Asks {
 			if c.checkAsk(a); a.Spec.Originator && (a.State == Allocated || a.State == Holding) {
 				right.count++
@@ -74,6 +76,19 @@ func (c *promiseAudit) checkQueue(q *Queue) (right originators) {
 	}
 	c.checkQuotas(q.quotas)
 	return right
+}
+
+func (c *promiseAudit) checkTopology(app *App) {
+	if app.Topology == nil {
+		return
+	}
+	running := 0
+	for _, a := range app.Asks {
+		if a.State == Allocated && a.Topology() != nil {
+			running++
+		}
+	}
+	c.compare("running members of "+app.ID, app.Topology.running, running)
 }
 
 func (c *promiseAudit) checkAsk(a *Ask) {
@@ -160,6 +175,11 @@ func (c *promiseAudit) checkQuotas(quotas []*quota) {
 
 func (c *promiseAudit) checkClass(class *Class) {
 	c.classed -= class.Members.Len()
+	if s := class.scoped; s != nil {
+		for _, a := range class.Members.Items {
+			c.require(a.scope() == s.scope && nodes.Set(class.Barred).HasAll(s.excluded), a, "is in the class of another scope")
+		}
+	}
 	if class.Members.Len() == 0 || class.key != "" && (c.Classes.byKey[class.key] != class || class.key != classKey(class.Barred)) {
 		c.errs = append(c.errs, fmt.Errorf("partition %s has a class that is empty, or filed under other nodes than it bars", c.Name))
 	}

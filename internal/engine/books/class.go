@@ -10,14 +10,16 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/nodes"
 )
 
-// Class is the pending asks that predicates have refused on the same nodes, such as all
-// those that select one node pool. The class is part of an ask's size, so the ask stays
-// in line, and searches count only the room on other nodes.
+// Class is the pending asks that are barred from the same nodes, such as all those that
+// select one node pool. It is learnt from the refusals of predicates, or follows from a
+// scope. The class is part of an ask's size, so the ask stays in line, and searches count
+// only the room on other nodes.
 type Class struct {
 	demand.Class
 	Members collections.Roster[*Ask]
 	key     string // empty if another class came to have the same nodes first
 	Probing Probing
+	scoped  *scoped // nil if it was learnt
 }
 
 // Probing is what package fit keeps about a class, to find out when a refusal has lapsed.
@@ -72,7 +74,6 @@ func (s *Classes) Of(barred nodes.Set) *Class {
 	if c == nil {
 		c = &Class{Class: demand.Class{ID: s.books.Env.NextSeq(), Barred: barred}, key: key}
 		s.byKey[key] = c
-		s.All.Add(c)
 	}
 	return c
 }
@@ -88,19 +89,39 @@ func classKey(barred nodes.Set) string {
 	return string(key)
 }
 
-// Move puts a pending ask into a class, or with nil into none, and back in line.
+// Move puts a pending ask into a class, and back in line. With nil it keeps only its scope.
 func (s *Classes) Move(a *Ask, c *Class) {
 	b := s.books
+	if c == nil && a.hasScope() {
+		c = b.Scopes.classOf(a)
+	}
 	if a.Class() == c {
 		return
 	}
 	b.Backlog.unfile(a)
+	// The new class may be idle, and must not be dropped to make room for the old one.
+	b.Scopes.idle.Remove(c)
 	s.leave(a)
-	if c != nil {
-		a.Edit().class, a.extra.classedSize = c, b.sizes.AcquireIn(a.Size.Vector, &c.Class)
-		c.Members.Add(a)
-	}
+	s.join(a, c)
 	b.Backlog.Requeue(a)
+}
+
+func (s *Classes) join(a *Ask, c *Class) {
+	if c == nil {
+		return
+	}
+	a.Edit().class, a.extra.classedSize = c, s.books.sizes.AcquireIn(a.Size.Vector, &c.Class)
+	if c.Members.Add(a); c.Members.Len() == 1 {
+		s.All.Add(c)
+		s.books.Scopes.idle.Remove(c)
+	}
+}
+
+// enterScope gives an ask that is in no class that of its scope.
+func (s *Classes) enterScope(a *Ask) {
+	if a.hasScope() && a.Class() == nil {
+		s.join(a, s.books.Scopes.classOf(a))
+	}
 }
 
 func (s *Classes) leave(a *Ask) {
@@ -110,15 +131,19 @@ func (s *Classes) leave(a *Ask) {
 	}
 	s.books.sizes.Release(a.extra.classedSize)
 	a.extra.class, a.extra.classedSize = nil, nil
-	if c.Members.Remove(a); c.Members.Len() == 0 {
-		c.Probing.Timer.Stop()
-		c.Probing.Presumed = nil
-		delete(s.byKey, c.key)
-		s.All.Remove(c)
+	if c.Members.Remove(a); c.Members.Len() > 0 {
+		return
 	}
+	if s.All.Remove(c); c.HasScope() {
+		s.books.Scopes.rest(c)
+		return
+	}
+	c.Probing.Timer.Stop()
+	c.Probing.Presumed = nil
+	delete(s.byKey, c.key)
 }
 
-// Amend bars all members of a class from some nodes, or lifts the bar.
+// Amend bars all members of a learnt class from some nodes, or lifts the bar.
 func (s *Classes) Amend(c *Class, barred bool, which ...*Node) {
 	b := s.books
 	for _, n := range which {
@@ -138,10 +163,10 @@ func (s *Classes) Amend(c *Class, barred bool, which ...*Node) {
 	b.Nodes.layoutChanged()
 }
 
-// forget lifts every bar from a node that is leaving, or whose attributes have changed.
+// forget lifts every learnt bar from a node that is leaving, or whose attributes have changed.
 func (s *Classes) forget(n *Node) {
 	for _, c := range s.All.Items {
-		if c.Probing.Lifted.Remove(n.Slot); c.Bars(n) {
+		if c.Probing.Lifted.Remove(n.Slot); c.Bars(n) && !c.HasScope() {
 			s.Amend(c, false, n)
 		}
 	}

@@ -124,11 +124,19 @@ func (s *Gangs) Form(members []*Ask) *Ask {
 	slices.SortStableFunc(parts, func(a, b demand.Part) int { return s.harderFirst(a.Size, b.Size) })
 	b.Backlog.unfile(lead)
 	s.Unformed.Remove(lead.App)
-	g.members, g.size, g.FailedAt = members, b.sizes.AcquireGang(parts), 0
+	g.members, g.size, g.FailedAt = members, b.sizes.AcquireGang(parts, lead.within()), 0
 	s.InLine.Add(lead.App)
 	b.Backlog.Largest = b.Backlog.Largest.Max(g.size.Vector)
 	b.Backlog.enterLine(lead)
 	return lead
+}
+
+// within returns the attribute whose value a lead's gang must share, if no member has fixed it yet.
+func (a *Ask) within() string {
+	if scope := a.scope(); !scope.pinned {
+		return scope.attribute
+	}
+	return ""
 }
 
 // harderFirst is the order in which parts are packed: those with fewer nodes to choose

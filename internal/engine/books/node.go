@@ -91,8 +91,25 @@ func (s *Nodes) HasRoom(size *demand.Size) bool { return s.books.Room.Admits(siz
 func (s *Nodes) Relabel(n *Node, attributes map[string]string) {
 	if !maps.Equal(n.Attributes, attributes) {
 		n.setAttributes(attributes)
-		s.books.Classes.forget(n)
+		s.books.Levels.regroup(n)
+		s.Recheck(n)
 	}
+}
+
+// Recheck follows a change of a node that predicates or scopes may care about.
+func (s *Nodes) Recheck(n *Node) {
+	s.books.Classes.forget(n)
+	s.books.Scopes.review(n)
+}
+
+// reconsider wakes what has counted on a node, or could now, although its room is the same.
+func (s *Nodes) reconsider(n *Node) {
+	if stake := n.Booked(); stake != nil {
+		s.books.Bookings.markDue(stake.Booking)
+	}
+	s.Index.Touch(&n.Node)
+	s.books.Holds.wakeOn(n)
+	s.layoutChanged()
 }
 
 // AnyLargeEnough reports whether size is within the capacity of some node.
@@ -116,6 +133,8 @@ func (s *Nodes) Add(in *msg.AddNode) *Node {
 	}
 	s.ByID[n.ID], s.BySlot[n.Slot] = n, n
 	s.addKind(n)
+	s.books.Levels.add(n)
+	s.books.Scopes.review(n)
 	return n
 }
 
@@ -141,6 +160,8 @@ func (s *Nodes) Remove(n *Node) {
 		s.books.Bookings.dropStake(n.Stakes[0])
 	}
 	s.books.Classes.forget(n)
+	s.books.Scopes.forget(n)
+	s.books.Levels.remove(n)
 	s.totalWillChange(n.Capacity, nil)
 	s.dropKind(n)
 	s.Index.Remove(&n.Node)

@@ -331,7 +331,7 @@ func placesOnlyInPools(leaf *Queue, size *demand.Size) (added int64) {
 			for _, e := range size.Vector {
 				places = min(places, resource.Add(reserved.Get(e.ID), max(0, n.Room(e.ID)))/e.Amount)
 			}
-			added += places - n.placesBeside(size.Vector, nil)
+			added += size.Cap(places) - size.Cap(n.placesBeside(size.Vector, nil))
 		}
 	}
 	return added

@@ -103,7 +103,8 @@ func (r *Room) Admits(size *demand.Size, t Term) bool {
 			return false
 		}
 	}
-	return true
+	level := b.Levels.Within(size)
+	return level == nil || r.fitsOneDomain(level, size, t)
 }
 
 func (r *Room) countLooks() {
@@ -118,7 +119,7 @@ func holdsFor(s *demand.Shortage, t Term) bool {
 func (r *Room) hasPlaces(part demand.Part, t Term, known *[]demand.Shortage) bool {
 	all, size, barred := &r.books.Nodes, part.Size, barredFor(part.Size)
 	if int(size.Witness) < len(all.BySlot) && !barred.Has(size.Witness) {
-		if n := all.BySlot[size.Witness]; n != nil && n.Places(size.Vector, t) >= part.Count {
+		if n := all.BySlot[size.Witness]; n != nil && size.Cap(n.Places(size.Vector, t)) >= part.Count {
 			return true
 		}
 	}
@@ -131,14 +132,18 @@ func (r *Room) hasPlaces(part demand.Part, t Term, known *[]demand.Shortage) boo
 	defer r.countLooks()
 	r.search.Start(all.Index, size.Vector, barred, false)
 	for n := r.search.Next(); n != nil; n = r.search.Next() {
-		if found.Places += all.BySlot[n.Slot].countPlaces(size.Vector, t, &found); found.Places >= part.Count {
+		if found.Places += size.Cap(all.BySlot[n.Slot].countPlaces(size.Vector, t, &found)); found.Places >= part.Count {
 			size.Witness = n.Slot
 			return true
 		}
 	}
+	remember(known, found)
+	return false
+}
+
+func remember(known *[]demand.Shortage, found demand.Shortage) {
 	*known = slices.DeleteFunc(*known, func(s demand.Shortage) bool { return s.After == found.After && s.Needs == found.Needs })
 	*known = append(slices.Delete(*known, 0, max(0, len(*known)+1-maxShortages)), found)
-	return false
 }
 
 // isStillShort adds to a shortage all the places on the nodes that have gained room
@@ -152,7 +157,7 @@ func (r *Room) isStillShort(s *demand.Shortage, part demand.Part, own *Booking) 
 	for ; s.Gains < all.Index.Gains && s.Places < part.Count; s.Gains++ {
 		r.books.Env.Stats.NodeChecks++
 		if n := all.BySlot[all.Index.Gainer(s.Gains+1)]; n != nil && !barred.Has(n.Slot) {
-			s.Places += n.Places(part.Size.Vector, easiest)
+			s.Places += part.Size.Cap(n.Places(part.Size.Vector, easiest))
 		}
 	}
 	return s.Places < part.Count
@@ -227,7 +232,8 @@ func (r *Room) CouldEverAdmit(size *demand.Size) bool {
 			return false
 		}
 	}
-	return true
+	level := r.books.Levels.Within(size)
+	return level == nil || r.couldEverFitOneDomain(level, size)
 }
 
 func (r *Room) countCeiling(part demand.Part) demand.Ceiling {
@@ -241,16 +247,24 @@ func (r *Room) countCeiling(part demand.Part) demand.Ceiling {
 			continue
 		}
 		r.books.Env.Stats.NodeChecks++
-		places := int64(manyPlaces)
-		for _, e := range part.Size.Vector {
-			places = min(places, max(0, resource.Sub(n.Capacity.Get(e.ID), n.Taken(nodes.Foreign).Get(e.ID)))/e.Amount)
-		}
-		if ceiling.Places += places; ceiling.Places >= part.Count {
+		if ceiling.Places += part.Size.Cap(n.mostPlaces(part.Size)); ceiling.Places >= part.Count {
 			ceiling.Exact = false
 			break
 		}
 	}
 	return ceiling
+}
+
+// mostPlaces counts the places for a size if only foreign work ran.
+func (n *Node) mostPlaces(size *demand.Size) int64 {
+	if !n.Schedulable {
+		return 0
+	}
+	places := int64(manyPlaces)
+	for _, e := range size.Vector {
+		places = min(places, max(0, resource.Sub(n.Capacity.Get(e.ID), n.Taken(nodes.Foreign).Get(e.ID)))/e.Amount)
+	}
+	return places
 }
 
 // CouldUse reports whether some part of a size could run on a node once work there has ended.

@@ -37,6 +37,9 @@ func (s *Running) Add(a *Ask, n *Node, since Instant) {
 	if app.Gang != nil {
 		b.Gangs.Sync(app)
 	}
+	if app.Topology != nil {
+		b.Levels.count(a, n, 1)
+	}
 }
 
 // Remove undoes Add.
@@ -74,6 +77,9 @@ func (s *Running) Remove(a *Ask) {
 		app.Gang.placed--
 	} else {
 		app.Allocations--
+	}
+	if app.Topology != nil {
+		b.Levels.count(a, n, -1)
 	}
 	app.addHistory(a, n.instanceType, b.Env.Now.Since(a.BoundAt))
 	for _, claimant := range a.Extra().claimants {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/engine/nodes"
+	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/pkg/queues"
 )
 
@@ -12,12 +13,15 @@ import (
 type Sketch struct {
 	books  *Books
 	placed []*Ask
+	// rehearser is nil unless the shim is one.
+	rehearser msg.Rehearser
 }
 
 // Sketch begins one.
 func (b *Books) Sketch() Sketch {
 	b.Nodes.Index.BeginTrial()
-	return Sketch{books: b}
+	rehearser, _ := b.Env.Shim.(msg.Rehearser)
+	return Sketch{books: b, rehearser: rehearser}
 }
 
 // Place takes room for a pending ask. Until Undo its Node is n.
@@ -25,12 +29,18 @@ func (s *Sketch) Place(a *Ask, n *Node) {
 	a.Node, s.placed = n, append(s.placed, a)
 	s.books.Nodes.Index.Take(&n.Node, nodes.Allocated, a.Size.Vector)
 	s.books.Pools.draw(a)
+	if s.rehearser != nil {
+		s.rehearser.Assume(a.Spec.Key, n.ID)
+	}
 	a.App.Queue.Charge(queues.Used, a.Size.Vector)
 	s.updateWithheld(a.App.Queue)
 }
 
 // Lift takes back one placement.
 func (s *Sketch) Lift(a *Ask) {
+	if s.rehearser != nil {
+		s.rehearser.Forget(a.Spec.Key, a.Node.ID)
+	}
 	s.books.Pools.undraw(a)
 	s.books.Nodes.Index.Give(&a.Node.Node, nodes.Allocated, a.Size.Vector)
 	a.App.Queue.Release(queues.Used, a.Size.Vector)

@@ -182,7 +182,7 @@ func (r *request) stillHolds(k *books.Booking) bool {
 				lack = lack.Minus(a.FreesFor(leaf))
 			}
 		}
-		if total.Add(stake.Need); len(n.Stakes) > 1 || !n.Schedulable || len(lack) > 0 {
+		if total.Add(stake.Need); len(n.Stakes) > 1 || !n.CouldServe(k.Owner) || len(lack) > 0 || !k.Owner.MayShare(n, k.Stakes.Items[0].Node) {
 			return false
 		}
 	}

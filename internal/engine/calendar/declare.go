@@ -12,7 +12,7 @@ import (
 // The tags that declare a run time. Apache's shim sends a pod's label as the second.
 const (
 	runtimeTag   = "allot-scheduler/runtime"
-	runtimeLabel = "kubernetes.io/label/" + runtimeTag
+	runtimeLabel = books.LabelTag + runtimeTag
 )
 
 // DeclaredByAsk returns the run time in an ask's tags, in seconds, or 0 if there is none.

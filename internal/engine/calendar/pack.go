@@ -21,7 +21,7 @@ func (p *planner) places(s *site, row, part int) int64 {
 			places = min(places, room/want)
 		}
 	}
-	return places
+	return p.parts[part].Size.Cap(places)
 }
 
 // earliest plays the endings in order, until the work can be packed.
@@ -117,7 +117,8 @@ func (p *planner) fill(sparing bool) bool {
 				if spare {
 					taken -= p.places(s, s.now, part)
 				}
-				taken = min(max(0, taken), wanted)
+				packed := p.amounts[s.members+part]
+				taken = min(p.parts[part].Size.Cap(packed+max(0, taken))-packed, wanted)
 				for column, want := range p.wants[part] {
 					p.amounts[s.left+column] -= taken * want
 				}

@@ -20,6 +20,8 @@ const (
 	// It begins with up to this many nodes that have room or overdue work, beyond its need.
 	promisingNodes = 128
 	smallCluster   = 128
+	// A gang that must share a domain looks at more domains until it has seen this many.
+	enoughDomainLooks = 8 * enoughLooks
 	// maxWindowRounds bounds the times that a plan is put off by yet another window.
 	maxWindowRounds = 4
 )
@@ -28,13 +30,16 @@ const (
 // keeps amounts in one flat table, in rows with a column for each resource that the work uses.
 type planner struct {
 	books *books.Books
-	// cursor is where the next plan begins to look, so that in turn all nodes are seen.
-	cursor int
-	search nodes.Search
+	// The cursors are where the next plan begins to look, so that in turn all nodes are seen.
+	cursor, domainCursor int
+	search               nodes.Search
 	// cost counts the nodes and allocations that the last plan looked at.
 	cost int
 
-	ask     *books.Ask
+	ask *books.Ask
+	// domain, unless nil, holds all the nodes of the plan.
+	domain  *books.Domain
+	level   *books.Level
 	columns resource.Vector // the total of the work
 	parts   []demand.Part
 	wants   [][]int64 // for each part
@@ -70,9 +75,48 @@ type ending struct {
 // planNodes returns the earliest start, from notBefore on, on nodes that are open. needs
 // then says what goes where.
 func (p *planner) planNodes(a *books.Ask, notBefore books.Instant, open func(*books.Node) bool) (start books.Instant, found bool) {
-	p.begin(a)
-	d := a.Demand()
-	runtime := time.Duration(d.Seconds) * time.Second
+	if p.begin(a); p.level == nil {
+		start, found = p.plan(notBefore, open)
+	} else {
+		start, found = p.planInOneDomain(notBefore, open)
+	}
+	p.books.Env.Stats.NodeChecks += uint64(p.cost)
+	return start, found
+}
+
+// planInOneDomain plans in each domain in turn, the booked one first, and keeps the earliest.
+func (p *planner) planInOneDomain(notBefore books.Instant, open func(*books.Node) bool) (start books.Instant, found bool) {
+	var best *books.Domain
+	try := func(d *books.Domain) {
+		p.domain = d
+		if at, fits := p.plan(notBefore, open); fits && (best == nil || at < start) {
+			best, start = d, at
+		}
+	}
+	var booked *books.Domain
+	if k := p.ask.Booking(); k != nil && k.Stakes.Len() > 0 {
+		if booked = p.level.Of(k.Stakes.Items[0].Node); booked != nil {
+			try(booked)
+		}
+	}
+	domains := p.level.Domains
+	for left := len(domains); left > 0 && (best == nil || start > notBefore && p.cost < enoughDomainLooks); left-- {
+		if p.domainCursor++; domains[p.domainCursor%len(domains)] != booked {
+			try(domains[p.domainCursor%len(domains)])
+		}
+	}
+	if best == nil {
+		return notBefore, false
+	}
+	if best != p.domain {
+		p.domain = best
+		return p.plan(notBefore, open)
+	}
+	return start, true
+}
+
+func (p *planner) plan(notBefore books.Instant, open func(*books.Node) bool) (start books.Instant, found bool) {
+	runtime := time.Duration(p.ask.Demand().Seconds) * time.Second
 	start = notBefore
 	for range maxWindowRounds {
 		p.horizon = start.Add(runtime)
@@ -85,7 +129,6 @@ func (p *planner) planNodes(a *books.Ask, notBefore books.Instant, open func(*bo
 			break
 		}
 	}
-	p.books.Env.Stats.NodeChecks += uint64(p.cost)
 	return start, found
 }
 
@@ -98,6 +141,7 @@ func isRough(a *books.Ask) bool {
 func (p *planner) begin(a *books.Ask) {
 	size := a.Shape.Size
 	p.ask, p.columns, p.parts, p.wants, p.cost = a, size.Vector, p.parts[:0], p.wants[:0], 0
+	p.level, p.domain = p.books.Levels.Within(size), nil
 	for _, part := range size.EachPart {
 		want := make([]int64, len(p.columns))
 		for i, column := range p.columns {
@@ -123,7 +167,7 @@ func (p *planner) gather(open func(*books.Node) bool, all bool) (sawAll bool) {
 	p.sites, p.endings, p.amounts, p.seen = p.sites[:0], p.endings[:0], p.amounts[:0], p.seen[:0]
 	p.ever = append(p.ever[:0], make([]int64, len(p.parts))...)
 	consider := func(n *books.Node) {
-		if n != nil && !p.seen.Has(n.Slot) && n.CouldServe(p.ask) && open(n) {
+		if n != nil && !p.seen.Has(n.Slot) && (p.domain == nil || p.level.Of(n) == p.domain) && n.CouldServe(p.ask) && open(n) {
 			p.seen.Add(n.Slot)
 			p.addSite(n)
 		}
@@ -139,6 +183,9 @@ func (p *planner) gather(open func(*books.Node) bool, all bool) (sawAll bool) {
 			}
 			upkeep.LookedAt = now
 		}
+	}
+	if p.domain != nil {
+		return p.gatherDomain(consider, all)
 	}
 	for _, a := range b.Running.Overdue.Items[:min(b.Running.Overdue.Len(), promisingNodes)] {
 		consider(a.Node)
@@ -158,6 +205,22 @@ func (p *planner) gather(open func(*books.Node) bool, all bool) (sawAll bool) {
 		}
 		p.cursor, p.cost = (p.cursor+1)%len(bySlot), p.cost+1
 		consider(bySlot[p.cursor])
+	}
+	return true
+}
+
+// gatherDomain begins with the nodes that have room for a member.
+func (p *planner) gatherDomain(consider func(*books.Node), all bool) (sawAll bool) {
+	enoughAt := p.cost + enoughLooks
+	for _, roomy := range [...]bool{true, false} {
+		for _, n := range p.domain.Nodes {
+			if !all && p.cost >= enoughAt && p.hasPlenty() {
+				return false
+			}
+			if p.cost++; n.Fits(p.parts[0].Size.Vector) == roomy {
+				consider(n)
+			}
+		}
 	}
 	return true
 }

@@ -30,6 +30,10 @@ func (t *Trial) WasRefused() bool { return t.refused != nil }
 func (t *Trial) Classify() {
 	a, classes := t.Ask, &t.books.Classes
 	old := a.Class()
+	if a.Spec.Class != nil {
+		t.barDeclared()
+		return
+	}
 	if a.Edit().Refusals == nil || old == nil {
 		a.Edit().Refusals = maps.Clone(t.messages)
 	}
@@ -67,6 +71,31 @@ func (t *Trial) Classify() {
 	hints.Alike, hints.Wasted = hints.Alike+1, hints.Wasted+t.Calls
 }
 
+// barDeclared is Classify where the resource manager has said which asks are alike, and
+// will say when a refusal lapses. A refusal that disregards room comes from planning a
+// booking, and the other nodes are asked now, or each would cost a plan of its own.
+func (t *Trial) barDeclared() {
+	if t.refusedAtBest {
+		t.survey()
+	}
+	t.books.Scopes.Refuse(t.Ask.Class(), t.refused, t.messages)
+	t.books.Backlog.Requeue(t.Ask)
+}
+
+// Alone follows the trial of a gang's member whose class is declared. Predicates may have
+// refused it only beside the members placed before it, which says nothing about its class.
+// So it returns a trial of the same nodes without them.
+func (t *Trial) Alone() *Trial {
+	alone := t.finder.Try(t.Ask)
+	for slot := range t.refused.All {
+		alone.Passes(t.books.Nodes.BySlot[slot], true)
+	}
+	if !alone.WasRefused() {
+		t.books.Scopes.Refuse(t.Ask.Class(), nil, nil) // so that a recheck wakes it
+	}
+	return &alone
+}
+
 // recognise returns the class that a sample of nodes says the ask belongs to, or nil. It
 // spares a busy cluster a survey for each new application of a node pool.
 func (t *Trial) recognise() *books.Class {
@@ -75,7 +104,7 @@ func (t *Trial) recognise() *books.Class {
 		return nil
 	}
 	known := slices.DeleteFunc(slices.Clone(all[:min(len(all), maxKnown)]), func(class *books.Class) bool {
-		return !nodes.Set(class.Barred).HasAll(t.refused)
+		return class.HasScope() || !nodes.Set(class.Barred).HasAll(t.refused)
 	})
 	for i := 0; i < sampledNodes && len(known) > 0; i++ {
 		// The stride is prime, so that it falls in step with no way of numbering nodes.
@@ -114,7 +143,7 @@ func (t *Trial) couldAsk(n *books.Node) bool {
 // class whichever nodes are full just now.
 func (t *Trial) survey() {
 	for _, n := range t.books.Nodes.BySlot {
-		if t.couldAsk(n) {
+		if t.couldAsk(n) && !t.Ask.IsBarredFrom(n) {
 			t.Passes(n, false)
 		}
 	}
@@ -142,7 +171,7 @@ func (t *Trial) barAgain(class *books.Class) bool {
 // everywhere has become too dear and one of that class's nodes refuses this one too.
 func (t *Trial) Presume() bool {
 	a := t.Ask
-	if len(a.App.Hints) == 0 {
+	if len(a.App.Hints) == 0 || a.Spec.Class != nil {
 		return false
 	}
 	hints := t.findHints(false)

@@ -154,7 +154,7 @@ func (f *Finder) probeVacated(n *books.Node) {
 	var barring []*books.Class
 	members, all := 0, f.books.Classes.All.Items
 	for _, class := range all[:min(len(all), 4*vacatedProbes)] {
-		if class.Bars(n) && len(barring) < vacatedProbes {
+		if class.Bars(n) && !class.HasScope() && len(barring) < vacatedProbes {
 			barring, members = append(barring, class), members+class.Members.Len()
 		}
 	}

@@ -14,11 +14,8 @@ import (
 )
 
 const (
-	hintLifetime    = time.Minute
-	maxHintsPerApp  = 16
-	maxMessages     = 8
-	maxMessageBytes = 256
-	otherMessages   = "other reasons"
+	hintLifetime   = time.Minute
+	maxHintsPerApp = 16
 )
 
 // Trial is one attempt to find a node for an ask.
@@ -32,6 +29,8 @@ type Trial struct {
 	hints    *books.Hints
 	messages map[string]int // counts the refusals
 	refused  nodes.Set
+	// refusedAtBest says that some node has refused although its room was disregarded.
+	refusedAtBest bool
 	// kept are nodes with room that bookings keep from the ask. term is worked out only
 	// while some node has a stake.
 	kept nodes.Set
@@ -46,23 +45,44 @@ func (t *Trial) Next(member *books.Ask) {
 	t.Ask, t.Calls, t.messages, t.refused = member, 0, nil, nil
 }
 
+// Took follows the choice of a node for the present member.
+func (t *Trial) Took(n *books.Node) {
+	if class := t.Ask.Class(); class != nil && class.OnePerNode {
+		t.kept.Add(n.Slot)
+	}
+}
+
 // FindNode tries reserved room, and then shared room if the quota allows.
 func (t *Trial) FindNode() *books.Node {
 	if t.books.Pools.Count > 0 {
-		if n := t.FindReservedNode(); n != nil {
+		if n := t.FindReservedNode(); n != nil || !t.HasSharedQuota() {
 			return n
-		}
-		request := t.Ask.MemberRequest()
-		if request.Account = (ugm.Account{}); t.books.Gate.Check(&request).Refused() {
-			return nil
 		}
 	}
 	return t.FindSharedNode()
 }
 
+// HasSharedQuota reports whether the ask's queues would let it run outside reserved room.
+func (t *Trial) HasSharedQuota() bool {
+	request := t.Ask.MemberRequest()
+	request.Account = ugm.Account{}
+	return !t.books.Gate.Check(&request).Refused()
+}
+
 // FindReservedNode returns a passing node on which the ask could use reserved room.
 func (t *Trial) FindReservedNode() *books.Node {
-	return t.books.Pools.Find(t.Ask, func(n *books.Node) bool { return t.Passes(n, true) })
+	return t.FindReservedAmong(func(*books.Node) bool { return true })
+}
+
+// FindReservedAmong is FindReservedNode among some of the nodes.
+func (t *Trial) FindReservedAmong(among func(*books.Node) bool) *books.Node {
+	return t.books.Pools.Find(t.Ask, func(n *books.Node) bool { return among(n) && !t.isTaken(n) && t.Passes(n, true) })
+}
+
+// isTaken reports whether the ask must have a node to itself, and an earlier member has this one.
+func (t *Trial) isTaken(n *books.Node) bool {
+	class := t.Ask.Class()
+	return class != nil && class.OnePerNode && t.kept.Has(n.Slot)
 }
 
 // FindSharedNode returns the first node, in policy order, with room that no booking keeps
@@ -117,13 +137,35 @@ func (t *Trial) firstPassing(among nodes.Set, only bool) (found *books.Node) {
 		if anyStakes && n.Stakes != nil && !t.hasRoomOn(n) {
 			t.kept.Add(n.Slot)
 		} else if t.passesAndLearns(n) {
-			found = n
-			break
+			if found = n; !t.shortlists(n) {
+				break
+			}
 		}
+	}
+	if len(t.finder.shortlist) > 0 {
+		found = t.chooseFromShortlist()
 	}
 	stats := &t.books.Env.Stats
 	stats.NodeChecks, candidates.Looked = stats.NodeChecks+uint64(candidates.Looked), 0
 	return found
+}
+
+// shortlists notes a node for an ask whose class scores nodes, and reports whether more are wanted.
+func (t *Trial) shortlists(n *books.Node) bool {
+	class, f := t.Ask.Spec.Class, t.finder
+	if class == nil || class.Choose == nil {
+		return false
+	}
+	f.shortlist = append(f.shortlist, n.ID)
+	return len(f.shortlist) < class.Choices
+}
+
+func (t *Trial) chooseFromShortlist() *books.Node {
+	shortlist, best := t.finder.shortlist, 0
+	if t.finder.shortlist = shortlist[:0]; len(shortlist) > 1 {
+		best = t.Ask.Spec.Class.Choose(t.Ask.Spec.Key, shortlist)
+	}
+	return t.books.Nodes.ByID[shortlist[best]]
 }
 
 func (t *Trial) hasRoomOn(n *books.Node) bool {
@@ -135,7 +177,7 @@ func (t *Trial) hasRoomOn(n *books.Node) bool {
 
 // Takes reports whether one node has shared room for the ask, and passes it.
 func (t *Trial) Takes(n *books.Node) bool {
-	return !t.Ask.IsBarredFrom(n) && t.hasRoomOn(n) && t.Passes(n, true)
+	return !t.Ask.IsBarredFrom(n) && !t.isTaken(n) && t.hasRoomOn(n) && t.Passes(n, true)
 }
 
 func (t *Trial) findHints(create bool) *books.Hints {
@@ -184,6 +226,9 @@ func (t *Trial) Passes(n *books.Node, now bool) bool {
 	if required := t.Ask.Spec.RequiredNode; required != "" && required != n.ID {
 		return t.noteRefusal(n, "it requires another node")
 	}
+	if why := t.Ask.Exclusion(n); why != "" {
+		return t.noteRefusal(n, why)
+	}
 	t.Calls++
 	env.Stats.PredicateCalls++
 	began := env.Meter.Begin(inspect.TryNode)
@@ -192,17 +237,15 @@ func (t *Trial) Passes(n *books.Node, now bool) bool {
 		env.Meter.End(inspect.TryNode, began)
 		return true
 	}
+	t.refusedAtBest = t.refusedAtBest || !now
 	return t.noteRefusal(n, err.Error())
 }
 
 func (t *Trial) noteRefusal(n *books.Node, message string) (passed bool) {
 	t.refused.Add(n.Slot)
-	message = message[:min(len(message), maxMessageBytes)]
 	if t.messages == nil {
 		t.messages = map[string]int{}
-	} else if len(t.messages) >= maxMessages && t.messages[message] == 0 {
-		message = otherMessages
 	}
-	t.messages[message]++
+	books.CountRefusal(t.messages, message)
 	return false
 }

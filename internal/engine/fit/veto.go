@@ -24,6 +24,7 @@ type Finder struct {
 
 	candidates        nodes.Search
 	skipped, doubtful nodes.Set
+	shortlist         []string
 	kept              [maxKeptMemos]keptMemo
 	oldestKept        int
 	// sampled moves on with each node that is asked as a sample.

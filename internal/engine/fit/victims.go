@@ -6,6 +6,9 @@ import "github.com/allot-scheduler/allot/internal/engine/books"
 // offered work. They take it in order: at least needed, and in all as many as it returns.
 // What is leaving already heads their list, because they still see it.
 func (t *Trial) ConfirmVictims(n *books.Node, offered []*books.Ask, needed int) (taken int, passed bool) {
+	if t.Ask.IsExcludedFrom(n) {
+		return 0, false
+	}
 	keys := make([]string, 0, len(offered))
 	if !n.Leaving.IsZero() {
 		for _, a := range n.Work {

@@ -23,7 +23,7 @@ func (g *Gangs) TryClaims(woken *books.Hold) {
 		if h == nil || !a.Spec.Placeholder {
 			continue
 		}
-		if app.IsHalted() || !h.Node.Schedulable || !h.Node.CouldHostAsk(a) {
+		if app.IsHalted() || !h.Node.Schedulable || !h.Node.CouldHostAsk(a) || a.IsExcludedFrom(h.Node) || !a.MayShare(h.Node, woken.Node) {
 			b.Backlog.Requeue(a)
 			return
 		}

@@ -20,20 +20,19 @@ type chooser func(t *fit.Trial, part int) *books.Node
 // returns nil, having recorded why, so that the next search passes the gang over.
 func (g *Gangs) FindNodes(lead *books.Ask) Placements {
 	b, size := g.books, lead.Shape.Size
-	plan, failed := g.sketch(lead, func(t *fit.Trial, _ int) *books.Node { return t.FindNode() })
-	if plan != nil {
+	if plan, settled := g.findTogether(lead); settled {
 		return plan
 	}
-	if failed.WasRefused() {
-		failed.ClassifyGroup(lead.Members())
-		return nil
+	plan, failed := g.sketch(lead, func(t *fit.Trial, _ int) *books.Node { return t.FindNode() })
+	if plan != nil || learnsFrom(failed, lead) {
+		return plan
 	}
 	lead.App.Gang.FailedAt = b.Nodes.Index.Gains
 	if !b.Gate.Admits(lead) || !b.Room.Admits(size, lead.Term()) {
 		return nil // only reserved room had given hope
 	}
 	// Spreading one part can leave no node with room for the next.
-	for _, choose := range [...]chooser{asBooked(lead.Booking()), g.tightest(lead)} {
+	for _, choose := range [...]chooser{asBooked(lead.Booking()), g.tightest(lead, b.Nodes.BySlot)} {
 		if plan, _ = g.sketch(lead, choose); plan != nil {
 			return plan
 		}
@@ -44,6 +43,18 @@ func (g *Gangs) FindNodes(lead *books.Ask) Placements {
 		failed.Veto()
 	}
 	return nil
+}
+
+// learnsFrom reports whether predicates made a trial fail, and the gang's classes now say so.
+func learnsFrom(failed *fit.Trial, lead *books.Ask) bool {
+	if failed.WasRefused() && failed.Ask.Spec.Class != nil {
+		failed = failed.Alone()
+	}
+	if failed.WasRefused() {
+		failed.ClassifyGroup(lead.Members())
+		return true
+	}
+	return false
 }
 
 // sketch tries one way of choosing nodes. It returns a plan, or the trial that failed.
@@ -60,6 +71,7 @@ func (g *Gangs) sketch(lead *books.Ask, choose chooser) (Placements, *fit.Trial)
 			if n == nil {
 				return nil, &t
 			}
+			t.Took(n)
 			sketch.Place(member, n)
 			plan = append(plan, books.Placement{Ask: member, Node: n})
 		}
@@ -86,12 +98,12 @@ func asBooked(k *books.Booking) chooser {
 }
 
 // tightest fills, for each part, first the nodes that it leaves least room on.
-func (g *Gangs) tightest(lead *books.Ask) chooser {
+func (g *Gangs) tightest(lead *books.Ask, among []*books.Node) chooser {
 	current := -1
 	var order []*books.Node
 	return func(t *fit.Trial, part int) *books.Node {
 		if part != current {
-			current, order = part, g.byWaste(t.Ask.Size.Vector, lead.Term())
+			current, order = part, g.byWaste(among, t.Ask.Size.Vector, lead.Term())
 		}
 		for ; len(order) > 0; order = order[1:] {
 			if t.Takes(order[0]) {
@@ -102,21 +114,20 @@ func (g *Gangs) tightest(lead *books.Ask) chooser {
 	}
 }
 
-func (g *Gangs) byWaste(size resource.Vector, term books.Term) (order []*books.Node) {
-	all := &g.books.Nodes
-	waste := make([]float64, len(all.BySlot))
-	for _, n := range all.BySlot {
+func (g *Gangs) byWaste(among []*books.Node, size resource.Vector, term books.Term) (order []*books.Node) {
+	waste := map[*books.Node]float64{}
+	for _, n := range among {
 		if n == nil || !n.Fits(size) {
 			continue
 		}
 		places := n.Places(size, term)
 		for _, e := range size {
-			waste[n.Slot] += float64(n.Room(e.ID)-places*e.Amount) / float64(e.Amount)
+			waste[n] += float64(n.Room(e.ID)-places*e.Amount) / float64(e.Amount)
 		}
 		order = append(order, n)
 	}
-	g.books.Env.Stats.NodeChecks += uint64(len(all.BySlot))
-	slices.SortStableFunc(order, func(a, b *books.Node) int { return cmp.Compare(waste[a.Slot], waste[b.Slot]) })
+	g.books.Env.Stats.NodeChecks += uint64(len(among))
+	slices.SortStableFunc(order, func(a, b *books.Node) int { return cmp.Compare(waste[a], waste[b]) })
 	return order
 }
 

@@ -1,6 +1,9 @@
 package nodes
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // RemembersGains reports whether Gainer can name every gain since a count of them.
 func (x *Index) RemembersGains(since uint64) bool { return x.Gains-since <= gainLogSize }
@@ -47,4 +50,22 @@ func (s *Set) AddAll(other Set) {
 		}
 		(*s)[i] |= word
 	}
+}
+
+// Put adds a slot to the set, or takes it out.
+func (s *Set) Put(slot int32, in bool) {
+	if in {
+		s.Add(slot)
+	} else {
+		s.Remove(slot)
+	}
+}
+
+// Without returns a copy of the set that lacks the slots of other.
+func (s Set) Without(other Set) Set {
+	rest := slices.Clone(s)
+	for i := range min(len(rest), len(other)) {
+		rest[i] &^= other[i]
+	}
+	return rest
 }

@@ -62,7 +62,7 @@ func (p *Reporter) refusalsOf(a *books.Ask) map[string]int {
 	if lead := a.Lead(); lead.State == books.InLine {
 		a = cmp.Or(p.refusedMember(lead), a)
 	}
-	return a.Extra().Refusals
+	return a.Refusals()
 }
 
 func (p *Reporter) sentence(a *books.Ask, b blockage) string {
@@ -118,6 +118,9 @@ func (p *Reporter) cause(a *books.Ask, b blockage) string {
 		}
 		if a.Lead().State == books.InLine && p.books.Room.CouldEverAdmit(d.Size) {
 			return refusalSentence(p.refusalsOf(a)) + "; it starts when work ends on the nodes that accept it"
+		}
+		if class := a.Class(); class != nil && class.HasScope() && a.Lead().State == books.InLine {
+			return refusalSentence(p.refusalsOf(a)) + "; it starts when that changes or a node joins that accepts it"
 		}
 		return refusalSentence(p.refusalsOf(a)) + "; it is retried every few seconds"
 	case msg.NodeRoom:
@@ -181,6 +184,9 @@ func (p *Reporter) tooLargeSentence(size resource.Vector) string {
 
 func (p *Reporter) noRoomSentence(a *books.Ask, wanted *demand.Size) string {
 	size := wanted.Vector
+	if wanted.Within != "" {
+		return p.noDomainSentence(a, wanted)
+	}
 	if wanted.Parts != nil && !p.books.Room.CouldEverAdmit(wanted) {
 		return fmt.Sprintf("its gang of %d needs %s at once, more than the nodes that it may use could ever hold; it cannot start unless nodes join",
 			len(a.Members()), p.books.Env.Names.Format(size))
@@ -196,6 +202,14 @@ func (p *Reporter) noRoomSentence(a *books.Ask, wanted *demand.Size) string {
 		return fmt.Sprintf("its gang of %d needs %s at once: %s; it starts when work ends or a node joins", len(a.Members()), p.books.Env.Names.Format(size), detail)
 	}
 	return fmt.Sprintf("no schedulable node has room for %s: %s; it starts when work ends or a node joins", p.books.Env.Names.Format(size), detail)
+}
+
+func (p *Reporter) noDomainSentence(lead *books.Ask, size *demand.Size) string {
+	lack := "none has that much room for it; it starts when work ends or a node joins"
+	if !p.books.Room.CouldEverAdmit(size) {
+		lack = "none could ever hold it; it cannot start unless nodes join"
+	}
+	return fmt.Sprintf("its gang of %d needs %s within one `%s`, and %s", len(lead.Members()), p.books.Env.Names.Format(size.Vector), size.Within, lack)
 }
 
 func (p *Reporter) requiredNodeSentence(a *books.Ask) string {
