@@ -13,8 +13,8 @@ type Size struct {
 	Class *Class
 	// Parts is nil unless this is a gang of two or more.
 	Parts []Part
-	// Within, unless empty, is a node attribute whose value all of the gang must share.
-	Within string
+	// Together, unless empty, is a node attribute whose value all of the gang must share.
+	Together string
 
 	// FullAt is the index's count of gains when no node had room; 0 if never.
 	FullAt uint64
@@ -102,7 +102,7 @@ func (s *Size) member() Part {
 // be packed says nothing about another gang, so such a gang answers only for itself.
 func (s *Size) noHarderThan(other *Size) bool {
 	switch {
-	case len(s.Parts) > 1 || !s.FitsIn(other.Vector) || s.Within != "" && s.Within != other.Within:
+	case len(s.Parts) > 1 || !s.FitsIn(other.Vector) || s.Together != "" && s.Together != other.Together:
 		return false
 	case s.Parts == nil && other.Parts == nil:
 		return s.Class == nil || s.Class == other.Class
@@ -130,8 +130,8 @@ func (s *Size) lowerBound(other *Size) *Size {
 		bound = a.Size
 	}
 	gang := &Size{Vector: bound.Times(count), Parts: []Part{{bound, count}}, merged: true}
-	if s.Within == other.Within {
-		gang.Within = s.Within
+	if s.Together == other.Together {
+		gang.Together = s.Together
 	}
 	return gang
 }

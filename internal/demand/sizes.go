@@ -32,10 +32,10 @@ func (t *Sizes) AcquireIn(v resource.Vector, class *Class) *Size {
 
 // AcquireGang returns the shared Size of a gang. The caller holds the sizes of the parts
 // for as long as it holds this.
-func (t *Sizes) AcquireGang(parts []Part, within string) *Size {
+func (t *Sizes) AcquireGang(parts []Part, together string) *Size {
 	s := parts[0].Size
 	if len(parts) > 1 || parts[0].Count > 1 {
-		wanted := Size{Parts: parts, Within: within}
+		wanted := Size{Parts: parts, Together: together}
 		for _, part := range parts {
 			wanted.Vector = wanted.Plus(part.Size.Times(part.Count))
 		}
@@ -52,7 +52,7 @@ func (t *Sizes) intern(wanted *Size) *Size {
 		if t.byKey == nil {
 			t.byKey = map[string]*Size{}
 		}
-		s = &Size{Vector: wanted.Vector, Class: wanted.Class, Parts: wanted.Parts, Within: wanted.Within}
+		s = &Size{Vector: wanted.Vector, Class: wanted.Class, Parts: wanted.Parts, Together: wanted.Together}
 		t.byKey[string(key)] = s
 	}
 	return s
@@ -72,7 +72,7 @@ func (t *Sizes) Release(s *Size) {
 func (t *Sizes) Len() int { return len(t.byKey) }
 
 func (t *Sizes) keyOf(s *Size) []byte {
-	t.key = append(binary.AppendUvarint(t.key[:0], uint64(len(s.Within))), s.Within...)
+	t.key = append(binary.AppendUvarint(t.key[:0], uint64(len(s.Together))), s.Together...)
 	if s.Parts == nil {
 		t.appendKey(s, 1)
 	}

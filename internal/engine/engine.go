@@ -71,6 +71,10 @@ func (e *Engine) Apply(now time.Time, input msg.Input) {
 		if p := e.partition(in.Partition); p != nil {
 			p.work.applyRelease(in)
 		}
+	case *msg.Stopping:
+		if p := e.partition(in.Partition); p != nil {
+			p.work.noteStopping(in)
+		}
 	case *msg.AddApp:
 		env.Meter.SubmittedApps++
 		if p := e.partition(in.Partition); p != nil {

@@ -89,7 +89,7 @@ func (w *work) addAsk(a *books.Ask, n *books.Node, declared uint32) {
 		b.Gangs.Join(a)
 	}
 	if app.Diversion != "" {
-		b.Env.Tell(a, app.Diversion)
+		b.Env.Notify(a, app.Diversion)
 		app.Diversion = ""
 	}
 	if n != nil {

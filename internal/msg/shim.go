@@ -37,6 +37,15 @@ type NeedWithdrawer interface {
 	NeedsNoNodes(app, key, reason string)
 }
 
+// Narrator is a Shim that hears at once, and without loss, what is otherwise only in events.
+type Narrator interface {
+	// Waits gives the reason of a pending ask, about a second after it has come or its
+	// blocker has changed.
+	Waits(ask *Ask, blocker Blocker, text string)
+	// Notice gives any other sentence about an ask, but for its eviction.
+	Notice(ask *Ask, text string)
+}
+
 // AppState is a stage in an application's life.
 type AppState uint8
 

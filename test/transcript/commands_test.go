@@ -68,7 +68,7 @@ func (w *world) report(err error) {
 
 func (w *world) run(line string) {
 	c := parseCommand(line)
-	if !w.runNodeCommand(c) && !w.runWorkCommand(c) && !w.runOperatorCommand(c) && !w.runReservationCommand(c) && !w.runScriptCommand(c) {
+	if !w.runNodeCommand(c) && !w.runClassCommand(c) && !w.runWorkCommand(c) && !w.runOperatorCommand(c) && !w.runReservationCommand(c) && !w.runScriptCommand(c) {
 		w.t.Fatalf("unknown command %q", line)
 	}
 	if err := w.scheduler.Check(); err != nil {
@@ -79,7 +79,8 @@ func (w *world) run(line string) {
 func (w *world) runNodeCommand(c command) bool {
 	switch c.verb {
 	case "node":
-		w.apply(&msg.AddNode{ID: c.words[0], Capacity: w.size(c), Drained: c.has("drained")})
+		w.labels[c.words[0]] = c.prefixed("label")
+		w.apply(&msg.AddNode{ID: c.words[0], Capacity: w.size(c), Attributes: w.labels[c.words[0]], Drained: c.has("drained")})
 	case "resize-node":
 		w.apply(&msg.ResizeNode{ID: c.words[0], Capacity: w.size(c)})
 	case "drain", "open":
@@ -100,6 +101,8 @@ func (w *world) runWorkCommand(c command) bool {
 		w.addApp(c)
 	case "remove-app":
 		w.apply(&msg.RemoveApp{ID: c.words[0]})
+	case "quota":
+		w.apply(&msg.SetQuota{App: c.words[0], MaxResources: w.size(c)})
 	case "ask":
 		w.addAsks(c)
 	case "resize":
@@ -132,7 +135,7 @@ func appOf(key string) string { return key[:max(0, strings.IndexByte(key, '/'))]
 
 func (w *world) addApp(c command) {
 	id := c.words[0]
-	app := &msg.AddApp{ID: id, Queue: "root." + cmp.Or(c.options["queue"], id), User: "nobody", Tags: map[string]string{}, HardGang: c.has("hard")}
+	app := &msg.AddApp{ID: id, Queue: "root." + cmp.Or(c.options["queue"], id), User: "nobody", Tags: c.prefixed("tag"), HardGang: c.has("hard")}
 	if user, given := c.options["user"]; given {
 		app.User = user
 	}
@@ -144,11 +147,6 @@ func (w *world) addApp(c command) {
 		app.GangTimeout = must(time.ParseDuration(cmp.Or(c.options["timeout"], "0s")))
 	} else if size := w.size(c); len(size) > 0 {
 		app.MaxResources = size
-	}
-	for key, value := range c.options {
-		if tag, isTag := strings.CutPrefix(key, "tag:"); isTag {
-			app.Tags[tag] = value
-		}
 	}
 	if runtime, given := c.options["runtime"]; given {
 		app.Tags["allot-scheduler/runtime"] = runtime
@@ -167,10 +165,13 @@ func (w *world) addAsks(c command) {
 		ask := &msg.Ask{
 			App: id, Key: fmt.Sprintf("%s/%d", id, w.askCounts[id]), Size: w.size(c), Priority: int32(c.number("priority", 0)),
 			Node: c.options["on"], RequiredNode: c.options["requires"], TaskGroup: c.options["group"], Placeholder: c.has("placeholder"),
-			Preemptible: !c.has("optout"), Originator: c.has("originator"), MayPreempt: !c.has("meek"),
+			Preemptible: !c.has("optout"), Originator: c.has("originator"), MayPreempt: !c.has("meek"), Class: w.classes[c.options["class"]],
 		}
 		if runtime, given := c.options["runtime"]; given {
 			ask.Tags = []msg.Tag{{Key: "allot-scheduler/runtime", Value: runtime}}
+		}
+		for key, value := range c.prefixed("tag") {
+			ask.Tags = append(ask.Tags, msg.Tag{Key: key, Value: value})
 		}
 		w.askCounts[id]++
 		w.asks = append(w.asks, ask)

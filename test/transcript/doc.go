@@ -7,11 +7,12 @@
 //
 //	partition KEY: VALUE      a key for the next "queues"; likewise "root KEY: VALUE"
 //	queues                    load a file whose root has the indented list that follows
-//	node N SIZE [drained]     also resize-node N SIZE, drain N, open N, remove-node N
+//	node N SIZE [drained] [label:K=V]   also resize-node N SIZE, relabel N label:K=V, drain N, open N, remove-node N
+//	class C [label:K=V] [alone] [prefers=NODE [choices=N]]   declare a class; recheck [class=C] [node=N]
 //	app A [queue=Q] [user=U] [groups=G,H] [force] [gang=COUNT SIZE [hard] [timeout=D]] [tag:K=V] [runtime=D]
 //	ask A SIZE [count=N] [priority=P] [on=NODE] [requires=NODE] [group=G] [placeholder]
-//	      [optout] [originator] [meek] [runtime=D]  adds application A to queue A if need be
-//	resize KEY SIZE, foreign KEY on=NODE SIZE, remove-app A
+//	      [optout] [originator] [meek] [runtime=D] [class=C] [tag:K=V]  adds application A to queue A if need be
+//	resize KEY SIZE, foreign KEY on=NODE SIZE, remove-app A, quota A [SIZE]
 //	release KEY... | A/* [as=TYPE]; confirm [KEY...] ends what was told to stop
 //	refuse A|KEY NODE|* [unless-gone=KEY], allow   set and clear predicate refusals
 //	apart A|KEY...            predicates keep those asks of one application on different nodes

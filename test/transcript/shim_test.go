@@ -30,8 +30,10 @@ type world struct {
 	asks                    []*msg.Ask
 	stopping                []*msg.Release
 	refusals                []refusal
-	placed                  map[string]string // the node of each key
-	apart                   map[string]bool   // applications, or some of their asks, that may not share a node
+	classes                 map[string]*msg.Class
+	labels                  map[string]map[string]string // of each node
+	placed                  map[string]string            // the node of each key
+	apart                   map[string]bool              // applications, or some of their asks, that may not share a node
 }
 
 type refusal struct{ who, node, unlessGone string }
@@ -42,6 +44,7 @@ func newWorld(t *testing.T) *world {
 	w := &world{
 		t: t, now: time.Unix(1_000_000, 0), names: resource.NewNames(),
 		shown: map[string]bool{}, askCounts: map[string]int{}, placed: map[string]string{}, apart: map[string]bool{},
+		classes: map[string]*msg.Class{}, labels: map[string]map[string]string{},
 	}
 	w.scheduler = scheduler.New(scheduler.Options{Names: w.names, Shim: w, Events: &w.events})
 	return w

@@ -55,6 +55,14 @@ func (e *Env) Tell(a *Ask, message string) {
 	e.Record(events.Event{Type: events.Request, Object: a.Spec.Key, Reference: a.App.ID, Message: message, Resource: a.Size.Vector})
 }
 
+// Notify is Tell for what a narrator has no other way to hear.
+func (e *Env) Notify(a *Ask, message string) {
+	e.Tell(a, message)
+	if narrator, listens := e.Shim.(msg.Narrator); listens {
+		narrator.Notice(a.Spec, message)
+	}
+}
+
 // Effort is the searching done so far, counted in about the cost of one decision. A
 // slice of the loop ends when it has risen enough.
 func (e *Env) Effort() uint64 { return e.Stats.PredicateCalls/8 + e.Stats.NodeChecks/256 }

@@ -46,8 +46,8 @@ type Gang struct {
 	guessed  bool   // some member declares none
 
 	groups map[string]*TaskGroup
-	// placed counts its placeholders on nodes.
-	placed int
+	// placed counts its placeholders on nodes, and started its real members there.
+	placed, started int
 }
 
 // Placed counts the placeholders on nodes. g may be nil.
@@ -88,9 +88,11 @@ func (a *Ask) Members() []*Ask {
 
 func (a *Ask) leads() bool { return a.Spec.Placeholder && a.App.Gang.Lead() == a }
 
-// IsRemainder reports whether the ask is a member of a gang that is partly placed.
+// IsRemainder reports whether the ask is a member of a gang that is partly placed. After a
+// restart, that part may be real members that run already.
 func (a *Ask) IsRemainder() bool {
-	return a.Spec.Placeholder && a.App.Gang.placed > 0 && !a.App.Gang.Settled
+	g := a.App.Gang
+	return a.Spec.Placeholder && !g.Settled && (g.placed > 0 || g.started > 0 && len(g.Total) > 0)
 }
 
 // Gangs keeps the ledgers of gangs and their task groups.

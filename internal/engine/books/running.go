@@ -35,6 +35,9 @@ func (s *Running) Add(a *Ask, n *Node, since Instant) {
 		app.Allocations++
 	}
 	if app.Gang != nil {
+		if a.Spec.TaskGroup != "" && !a.Spec.Placeholder {
+			app.Gang.started++
+		}
 		b.Gangs.Sync(app)
 	}
 	if app.Topology != nil {
@@ -75,8 +78,8 @@ func (s *Running) Remove(a *Ask) {
 	app.Queue.Headcount.Released++
 	if a.Spec.Placeholder {
 		app.Gang.placed--
-	} else {
-		app.Allocations--
+	} else if app.Allocations--; a.Spec.TaskGroup != "" {
+		app.Gang.started--
 	}
 	if app.Topology != nil {
 		b.Levels.count(a, n, -1)

@@ -1,7 +1,6 @@
 package books
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -161,7 +160,11 @@ func (s *Scopes) Recheck(declared *msg.Class, only *Node) {
 	for _, c := range s.refused[declared] {
 		barred := nodes.Set(c.Barred)
 		// A gang that was refused only beside its own members has no bar, and waits for a gain.
-		if witness := cmp.Or(only, all.anyOpenTo(c)); witness != nil {
+		witness := only
+		if only == nil {
+			witness = all.anyOpenTo(c)
+		}
+		if witness != nil {
 			all.Index.Touch(&witness.Node)
 		}
 		if only == nil {

@@ -135,10 +135,10 @@ type Levels struct {
 // Within returns the level in one of whose domains all of a gang must run, or nil. It is
 // nil too once a member runs, since the class of the others then keeps them in its domain.
 func (s *Levels) Within(size *demand.Size) *Level {
-	if size.Within == "" {
+	if size.Together == "" {
 		return nil
 	}
-	return s.byName[size.Within]
+	return s.byName[size.Together]
 }
 
 // Declare gives an application a topology, or adds to the one that it has. by is the new

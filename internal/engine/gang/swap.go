@@ -71,7 +71,7 @@ func (g *Gangs) dismissIfTooSmall(placeholder, a *books.Ask) bool {
 	env := g.books.Env
 	message := fmt.Sprintf("placeholder %s has %s, less than the %s that %s needs", placeholder.Spec.Key,
 		env.Names.Format(placeholder.Size.Vector), env.Names.Format(a.Size.Vector), a.Spec.Key)
-	env.Tell(a, message)
+	env.Notify(a, message)
 	return g.commit(books.Proposal{Evict: []*books.Ask{placeholder}, Why: msg.TimedOut, Message: message})
 }
 

@@ -119,7 +119,12 @@ func (p *Reporter) refusedMember(lead *books.Ask) *books.Ask {
 		if part.Size.Class == nil || p.books.Room.HasPlaces(part) {
 			continue
 		}
-		if member := lead.MemberOf(part); p.books.Room.HasPlaces(demand.Part{Size: member.Size, Count: part.Count}) || fitsReservedRoom(member, true) {
+		member := lead.MemberOf(part)
+		unbarred := member.Size
+		if part.Size.Class.OnePerNode {
+			unbarred = &demand.Size{Vector: member.Size.Vector, Class: &demand.Class{OnePerNode: true}}
+		}
+		if p.books.Room.HasPlaces(demand.Part{Size: unbarred, Count: part.Count}) || fitsReservedRoom(member, true) {
 			return member
 		}
 	}

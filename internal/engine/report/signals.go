@@ -94,6 +94,7 @@ func (p *Reporter) reportReasons() {
 // reportReasonsOf reports those of an application's asks whose blocker has changed.
 func (p *Reporter) reportReasonsOf(app *books.App) (sent, looked int, done bool) {
 	done = true
+	narrator, narrates := p.books.Env.Shim.(msg.Narrator)
 	second := uint32(p.books.Env.Now / books.Instant(time.Second))
 	for first, count := range app.WaitingGroups() {
 		looked++
@@ -116,7 +117,9 @@ func (p *Reporter) reportReasonsOf(app *books.App) (sent, looked int, done bool)
 			default:
 				a.Told, a.ToldAt = fingerprint, second
 				sent++
-				p.books.Env.Tell(a, text)
+				if p.books.Env.Tell(a, text); narrates {
+					narrator.Waits(a.Spec, b.kind, text)
+				}
 			}
 		}
 	}

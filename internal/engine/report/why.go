@@ -184,7 +184,7 @@ func (p *Reporter) tooLargeSentence(size resource.Vector) string {
 
 func (p *Reporter) noRoomSentence(a *books.Ask, wanted *demand.Size) string {
 	size := wanted.Vector
-	if wanted.Within != "" {
+	if wanted.Together != "" {
 		return p.noDomainSentence(a, wanted)
 	}
 	if wanted.Parts != nil && !p.books.Room.CouldEverAdmit(wanted) {
@@ -209,7 +209,7 @@ func (p *Reporter) noDomainSentence(lead *books.Ask, size *demand.Size) string {
 	if !p.books.Room.CouldEverAdmit(size) {
 		lack = "none could ever hold it; it cannot start unless nodes join"
 	}
-	return fmt.Sprintf("its gang of %d needs %s within one `%s`, and %s", len(lead.Members()), p.books.Env.Names.Format(size.Vector), size.Within, lack)
+	return fmt.Sprintf("its gang of %d needs %s within one `%s`, and %s", len(lead.Members()), p.books.Env.Names.Format(size.Vector), size.Together, lack)
 }
 
 func (p *Reporter) requiredNodeSentence(a *books.Ask) string {
