@@ -46,6 +46,7 @@ func TakeCensus(ctx context.Context, m *Manager, partition string) (*Census, err
 			u := &census.Utilization[slot]
 			u.Capacity = resource.Add(u.Capacity, capacity.Amount)
 			u.Used = resource.Add(u.Used, node.Used(capacity.ID))
+			u.Reserved = resource.Add(u.Reserved, node.Reserved.Get(capacity.ID))
 			u.Nodes[node.Tenth(capacity)]++
 		}
 		return nil

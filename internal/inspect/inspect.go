@@ -37,6 +37,10 @@ type Reader interface {
 	Why(ctx context.Context, partition, app, key string) (msg.Reason, bool, error)
 	// Blocked counts the pending asks.
 	Blocked(ctx context.Context, partition string) (map[msg.Blocker]int, error)
+	// Allocations lists the work of one application or one node, in no order.
+	Allocations(ctx context.Context, partition string, query AllocationQuery) ([]Allocation, error)
+	// Bookings lists those of waiting asks and gangs, in no order.
+	Bookings(ctx context.Context, partition string) ([]Booking, error)
 	Reservations(ctx context.Context, partition string) ([]view.Reservation, error)
 	Suspensions(ctx context.Context, partition string) ([]view.Suspension, error)
 	Audit(ctx context.Context) (Audit, error)
@@ -106,6 +110,14 @@ func (m *Manager) Stuck() string {
 		text += " in the shim's " + m.Pulse.Callback + " callback"
 	}
 	return text
+}
+
+// Absent describes a resource manager that has left, and is empty otherwise.
+func (m *Manager) Absent() string {
+	if !m.Left {
+		return ""
+	}
+	return fmt.Sprintf("the resource manager %q has disconnected, so nothing starts or ends until it registers again", m.ID)
 }
 
 // Audit names the objects whose books do not add up.

@@ -58,9 +58,11 @@ type Detail uint8
 
 // The levels. Each includes the totals.
 const (
-	Totals     Detail = iota
-	WithReason        // of an application's first pending ask
-	WithAsks          // every ask and allocation, and an application's history
+	Totals        Detail = iota
+	WithReason           // of an application's first pending ask
+	WithAsks             // every ask and allocation, and an application's history
+	WithBlockages        // what holds an application's pending asks
+	WithHistory          // an application's history and gang, and its blockages
 )
 
 // Stage is a set of the lists in which a partition keeps applications.
@@ -79,9 +81,16 @@ type AppQuery struct {
 	Stages Stage
 	// Queue, if set, keeps only the applications of that very queue.
 	Queue string
+	// Under and User, if set, keep only those of that subtree, and of that user.
+	Under, User string
 	// IDs, if not nil, keeps only the latest application with each ID.
 	IDs    []string
 	Detail Detail
+}
+
+// Admits reports whether the query keeps an application of the queue and user.
+func (q *AppQuery) Admits(queue, user string) bool {
+	return (q.Queue == "" || q.Queue == queue) && (q.Under == "" || Within(queue, q.Under)) && (q.User == "" || q.User == user)
 }
 
 // App is one application.
@@ -104,12 +113,29 @@ type App struct {
 	Allocations, PendingAsks int
 	Priority                 int32
 
-	Reason *msg.Reason
+	Reason    *msg.Reason
+	Blockages []Blockage
+	Gang      *Gang
 
 	Asks       []Ask
 	Log        []Transition
 	TaskGroups []TaskGroup
 	History    []History
+}
+
+// Blockage counts the pending asks of one application that the same thing holds.
+type Blockage struct {
+	Blocker msg.Blocker
+	// Queue is the queue whose own setting blocks, if any.
+	Queue string
+	Asks  int
+}
+
+// Gang is what a live application declared of its gang, and how many placeholders have a node.
+type Gang struct {
+	Total  resource.Vector
+	Hard   bool
+	Placed int
 }
 
 // Transition is an application's entry into a state.
@@ -154,6 +180,10 @@ type NodeQuery struct {
 	Detail Detail
 }
 
+// CordonedAttribute, with the value "true", is how a resource manager says that it lets no
+// new work onto a node. It only informs: predicates do the refusing.
+const CordonedAttribute = "allot-scheduler/cordoned"
+
 // Node is one node.
 type Node struct {
 	ID         string
@@ -161,11 +191,25 @@ type Node struct {
 	Drained    bool
 
 	Capacity, Allocated, Occupied resource.Vector
+	// Reserved is the idle part of its reservations.
+	Reserved resource.Vector
 
 	Allocations int
-	// Holds has the keys of the asks that the node is kept for.
-	Holds []string
-	Asks  []Ask
+	// Holds has the keys of the asks that the node is kept for, and Claims says more of each.
+	Holds  []string
+	Claims []Claim
+	Asks   []Ask
+}
+
+// Cordoned reports whether the node has the CordonedAttribute.
+func (n *Node) Cordoned() bool { return n.Attributes[CordonedAttribute] == "true" }
+
+// Share returns the largest fraction of any resource that is in use or reserved.
+func (n *Node) Share() (share float64) {
+	for _, capacity := range n.Capacity {
+		share = max(share, float64(resource.Add(n.Used(capacity.ID), n.Reserved.Get(capacity.ID)))/float64(capacity.Amount))
+	}
+	return share
 }
 
 // Used returns how much of a resource the node has in use, foreign work included.

@@ -20,6 +20,9 @@ type Account struct {
 	Charges map[string]string
 	// Queues has every queue on the path of one of the applications.
 	Queues map[string]*Holding
+
+	Pending     resource.Sum
+	PendingAsks int
 }
 
 // Holding is an account's use of one queue's subtree.
@@ -54,6 +57,11 @@ type principal struct {
 // Accounts sums a partition's active applications by user and by group, so the
 // loop need only keep ledgers where there are limits. They are ordered by name.
 func Accounts(ctx context.Context, r Reader, partition *config.Partition) ([]*Account, error) {
+	return AccountsOf(ctx, r, partition, AppQuery{Stages: Active})
+}
+
+// AccountsOf is Accounts for the applications that a query keeps.
+func AccountsOf(ctx context.Context, r Reader, partition *config.Partition, query AppQuery) ([]*Account, error) {
 	limits := map[string]map[principal]*config.Limit{}
 	indexLimits(limits, partition.Root.Name, partition.Root)
 	accounts := map[principal]*Account{}
@@ -63,6 +71,8 @@ func Accounts(ctx context.Context, r Reader, partition *config.Partition) ([]*Ac
 			account = &Account{Kind: who.kind, Name: who.name, Charges: map[string]string{}, Queues: map[string]*Holding{}}
 			accounts[who] = account
 		}
+		account.Pending.Add(app.Pending)
+		account.PendingAsks += app.PendingAsks
 		if app.ChargedGroup != "" {
 			account.Charges[app.ID] = app.ChargedGroup
 		}
@@ -81,7 +91,7 @@ func Accounts(ctx context.Context, r Reader, partition *config.Partition) ([]*Ac
 			}
 		}
 	}
-	err := r.Apps(ctx, partition.Name, AppQuery{Stages: Active}, func(app *App) error {
+	err := r.Apps(ctx, partition.Name, query, func(app *App) error {
 		charge(principal{view.User, app.User}, app)
 		if app.ChargedGroup != "" {
 			charge(principal{view.Group, app.ChargedGroup}, app)

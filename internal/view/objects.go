@@ -107,8 +107,16 @@ type Node struct {
 	Occupied    Amounts `json:"occupied,omitempty"`
 	Available   Amounts `json:"available,omitempty"`
 	Allocations int     `json:"allocations"`
-	// Held nodes are kept for a starving ask.
+	// Held nodes are kept or booked for a waiting ask.
 	Held bool `json:"held"`
-	// Share is the largest fraction in use of any resource.
+	// Share is the largest fraction of any resource that is in use or reserved.
 	Share float64 `json:"share"`
+	// Cordoned nodes get no new work from their resource manager.
+	Cordoned bool `json:"cordoned"`
+	// Reserved is the part of Available that is set aside for queues.
+	Reserved Amounts `json:"reserved,omitempty"`
+	// Conditions sums up the rest, in the order of the constants.
+	Conditions []Condition `json:"conditions,omitempty"`
+	// Claims says for whom it is kept, now or later.
+	Claims []Claim `json:"claims,omitempty"`
 }

@@ -34,6 +34,8 @@ type Overview struct {
 	History []Sample `json:"history"`
 	// Problems has a sentence for each failing health check.
 	Problems []string `json:"problems"`
+	// Stopped says why nothing is being scheduled in the partition, if that is so.
+	Stopped string `json:"stopped,omitempty"`
 }
 
 // PartitionName identifies a partition within a core.
@@ -55,6 +57,8 @@ type Partition struct {
 	Applications int `json:"applications"` // active ones
 	Allocations  int `json:"allocations"`
 	PendingAsks  int `json:"pendingAsks"`
+	// Completing counts those of Applications that have no work left, and are about to end.
+	Completing int `json:"completing"`
 }
 
 // Utilization says how full the nodes are in one resource, foreign work included.
@@ -62,6 +66,8 @@ type Utilization struct {
 	Resource string `json:"resource"`
 	Capacity int64  `json:"capacity"`
 	Used     int64  `json:"used"`
+	// Reserved is set aside for queues, and idle.
+	Reserved int64 `json:"reserved"`
 	// Nodes counts the nodes by tenths: up to 10%, up to 20%, and so on.
 	Nodes [10]int `json:"nodes"`
 }

@@ -10,10 +10,18 @@ const (
 	Prefix = "/allot/v1"
 
 	OverviewPath     = Prefix + "/overview"     // GET: Overview
+	StatusPath       = Prefix + "/status"       // GET: Status
+	TreePath         = Prefix + "/tree"         // GET: Tree
+	UsersPath        = Prefix + "/users"        // GET: Page[Account]
+	ApplicationPath  = Prefix + "/application"  // GET: ApplicationDetail
+	NodePath         = Prefix + "/node"         // GET: NodeDetail
+	NodeGroupsPath   = Prefix + "/node-groups"  // GET: Page[NodeGroup]
+	AllocationsPath  = Prefix + "/allocations"  // GET: Page[Allocation]
+	BookingsPath     = Prefix + "/bookings"     // GET: Page[Booking]
 	QueuesPath       = Prefix + "/queues"       // GET: []Queue
 	UsagePath        = Prefix + "/usage"        // GET: Page[Usage]
-	ApplicationsPath = Prefix + "/applications" // GET: Page[Application]
-	NodesPath        = Prefix + "/nodes"        // GET: Page[Node]
+	ApplicationsPath = Prefix + "/applications" // GET: ApplicationPage
+	NodesPath        = Prefix + "/nodes"        // GET: NodePage
 	WhyPath          = Prefix + "/why"          // GET: Why
 	ReservationsPath = Prefix + "/reservations" // GET: []Reservation
 	SuspensionsPath  = Prefix + "/suspensions"  // GET: []Suspension

@@ -66,14 +66,15 @@ func emitEnded(t *appTour, record *books.Record, query *inspect.AppQuery) {
 	if record.Rejection != "" {
 		stage = inspect.Rejected
 	}
-	if query.Stages&stage != 0 && (query.Queue == "" || query.Queue == record.QueuePath) {
+	if query.Stages&stage != 0 && query.Admits(record.QueuePath, record.User) {
 		t.emit(copyRecord(record, query.Detail))
 	}
 	t.spend(objectWork)
 }
 
 func emitLive(t *appTour, app *books.App, query *inspect.AppQuery) {
-	if query.Stages&inspect.Active == 0 || t.books.Apps.ByID[app.ID] != app || query.Queue != "" && query.Queue != app.QueuePath {
+	if query.Stages&inspect.Active == 0 || !query.Admits(app.QueuePath, app.User) || t.books.Apps.ByID[app.ID] != app {
+		t.spend(1)
 		return
 	}
 	c := copyRecord(app.Record, query.Detail)
@@ -93,6 +94,13 @@ func emitLive(t *appTour, app *books.App, query *inspect.AppQuery) {
 		t.spend(reasonWork + app.Aside.Len/8)
 	} else if query.Detail == inspect.WithAsks {
 		c.Peak, c.Asks = app.PeakUsage(), copyAsks(t, app)
+	} else if query.Detail == inspect.WithBlockages {
+		c.Blockages = copyBlockages(t, app)
+	} else if query.Detail == inspect.WithHistory {
+		if g := app.Gang; g != nil {
+			c.Gang = &inspect.Gang{Total: g.Total, Hard: g.Hard, Placed: g.Placed()}
+		}
+		c.Peak, c.Blockages = app.PeakUsage(), copyBlockages(t, app)
 	}
 	t.emit(c)
 	t.spend(objectWork)
@@ -158,7 +166,7 @@ func copyRecord(r *books.Record, detail inspect.Detail) *inspect.App {
 		Peak:      r.Peak,
 		Priority:  inspect.NoPriority,
 	}
-	if detail != inspect.WithAsks {
+	if detail != inspect.WithAsks && detail != inspect.WithHistory {
 		return c
 	}
 	for _, entry := range r.Log {
@@ -191,27 +199,46 @@ func (r *Reader) Blocked(ctx context.Context, partition string) (map[msg.Blocker
 		if t.books.Backlog.Waiting == 0 {
 			return
 		}
-		count := func(a *books.Ask, asks int) {
-			t.reporter.line.Flush()
-			blocked[t.reporter.blockageOf(a).kind] += asks
-		}
 		for _, app := range t.books.Apps.ByID {
-			groups := app.Aside.Len + app.Shapes.Len()
-			if groups <= workPerSlice {
-				for first, asks := range app.WaitingGroups() {
-					count(first, asks)
-				}
-				t.spend(1 + 2*groups)
-				continue
-			}
-			// The groups cannot be left between slices, and these are too many for one.
-			for _, a := range app.Asks {
-				if a.IsPending() {
-					count(a, 1)
-				}
-				t.spend(2)
-			}
+			eachBlockage(t, app, func(b blockage, asks int) { blocked[b.kind] += asks })
 		}
 	})
 	return blocked, err
+}
+
+func copyBlockages(t *appTour, app *books.App) (copies []inspect.Blockage) {
+	eachBlockage(t, app, func(b blockage, asks int) {
+		c := inspect.Blockage{Blocker: b.kind, Asks: asks}
+		if b.queue != nil {
+			c.Queue = b.queue.Path
+		}
+		if i := slices.IndexFunc(copies, func(o inspect.Blockage) bool { return o.Blocker == c.Blocker && o.Queue == c.Queue }); i >= 0 {
+			copies[i].Asks += asks
+		} else {
+			copies = append(copies, c)
+		}
+	})
+	return copies
+}
+
+// eachBlockage passes count what holds each run of an application's pending asks.
+func eachBlockage[T any](t *tour[T], app *books.App, count func(b blockage, asks int)) {
+	look := func(a *books.Ask, asks int) {
+		t.reporter.line.Flush()
+		count(t.reporter.blockageOf(a), asks)
+	}
+	if groups := app.Aside.Len + app.Shapes.Len(); groups <= workPerSlice {
+		for first, asks := range app.WaitingGroups() {
+			look(first, asks)
+		}
+		t.spend(1 + 2*groups)
+		return
+	}
+	// The groups cannot be left between slices, and these are too many for one.
+	for _, a := range app.Asks {
+		if a.IsPending() {
+			look(a, 1)
+		}
+		t.spend(2)
+	}
 }

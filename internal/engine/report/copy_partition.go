@@ -125,18 +125,18 @@ func (r *Reader) Nodes(ctx context.Context, partition string, query inspect.Node
 	return visit(ctx, r, partition, func(t *tour[*inspect.Node]) {
 		if query.ID == "" {
 			for n := range t.eachNode() {
-				t.emit(copyNode(n, query.Detail))
+				t.emit(t.reporter.copyNode(n, query.Detail))
 				if query.Detail == inspect.WithAsks {
 					t.spend(len(n.Work))
 				}
 			}
 		} else if n := t.books.Nodes.ByID[query.ID]; n != nil {
-			t.emit(copyNode(n, query.Detail))
+			t.emit(t.reporter.copyNode(n, query.Detail))
 		}
 	}, each)
 }
 
-func copyNode(n *books.Node, detail inspect.Detail) *inspect.Node {
+func (p *Reporter) copyNode(n *books.Node, detail inspect.Detail) *inspect.Node {
 	c := &inspect.Node{
 		ID:          n.ID,
 		Attributes:  n.Attributes,
@@ -144,13 +144,12 @@ func copyNode(n *books.Node, detail inspect.Detail) *inspect.Node {
 		Capacity:    n.Capacity,
 		Allocated:   n.Taken(nodes.Allocated).Vector(),
 		Occupied:    n.Taken(nodes.Foreign).Vector(),
+		Reserved:    n.Taken(nodes.Reserved).Vector(),
 		Allocations: len(n.Work),
+		Claims:      p.copyClaims(n),
 	}
-	if stake := n.Booked(); stake != nil {
-		c.Holds = append(c.Holds, stake.Booking.Owner.Spec.Key)
-	}
-	for _, h := range n.Holds {
-		c.Holds = append(c.Holds, h.Ask.Spec.Key)
+	for _, claim := range c.Claims {
+		c.Holds = append(c.Holds, claim.Key)
 	}
 	if c.Occupied != nil {
 		for _, a := range n.Work {

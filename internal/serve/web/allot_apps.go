@@ -39,39 +39,94 @@ func (t target) appView(app *inspect.App) view.Application {
 	return v
 }
 
-// appFilter is what the query asks of an application, beside the search text.
+// appFilter is what the query asks of an application.
 type appFilter struct {
-	stages             inspect.Stage
-	state, queue, user string
-	pending            bool
+	// query has the queue and the user, which the loop tests before it copies.
+	query   inspect.AppQuery
+	states  [msg.AppStates]bool
+	group   string
+	blocker msg.Blocker
+	pending bool
 }
 
-func (l listing) appFilter(c *call) (appFilter, error) {
-	f := appFilter{stages: inspect.Active, queue: strings.ToLower(c.query.Get("queue")), user: c.query.Get("user")}
-	state, err := c.choice("state", slices.Concat([]string{"active", "all"}, activeStatuses, []string{"completed", "failed", "rejected"})...)
-	if err != nil {
-		return f, err
+var appStates = slices.Concat([]string{"active", "all"}, activeStatuses, []string{"completed", "failed", "rejected"})
+
+func (l listing) appFilter(c *call) (f appFilter, err error) {
+	f = appFilter{
+		query: inspect.AppQuery{Under: strings.ToLower(c.query.Get("queue")), User: c.query.Get("user")},
+		group: c.query.Get("group"), blocker: msg.Blocker(strings.ToLower(c.query.Get("blocker"))),
 	}
-	if state != "active" {
-		f.stages = inspect.AnyStage
-		if state != "all" {
-			f.state = state
+	wanted := cmp.Or(strings.ToLower(c.query.Get("state")), "active")
+	for name := range strings.SplitSeq(wanted, ",") {
+		if !slices.Contains(appStates, name) {
+			return f, refuse(http.StatusBadRequest, "state must be one of %s, not %q", strings.Join(appStates, ", "), name)
+		}
+		for state := range msg.AppState(msg.AppStates) {
+			own := strings.ToLower(state.String())
+			active := slices.Contains(activeStatuses, own)
+			if name != "all" && name != own && (name != "active" || !active) {
+				continue
+			}
+			if f.states[state], f.query.Stages = true, f.query.Stages|inspect.Active; !active {
+				f.query.Stages = inspect.AnyStage
+			}
 		}
 	}
-	pending, err := c.choice("pending", "false", "true")
-	f.pending = pending == "true"
-	if err == nil && f.queue != "" && f.stages == inspect.Active {
+	if f.blocker != "" {
+		f.query.Detail = inspect.WithBlockages
+	}
+	if f.pending, err = c.flag("pending"); err == nil && wanted == "active" {
 		// Finished applications may have outlived their queue.
-		err = l.find(c.ctx, queueKind, f.queue)
+		err = l.find(c.ctx, queueKind, f.query.Under)
 	}
 	return f, err
 }
 
+// admits tests how an application stands, rather than whose it is.
 func (f *appFilter) admits(app *inspect.App) bool {
-	return (f.state == "" || strings.EqualFold(f.state, app.State.String())) &&
-		(f.queue == "" || inspect.Within(app.Queue, f.queue)) &&
-		(f.user == "" || f.user == app.User) &&
-		(!f.pending || app.PendingAsks > 0)
+	return f.states[app.State] && (!f.pending || app.PendingAsks > 0) &&
+		(f.blocker == "" || slices.ContainsFunc(app.Blockages, func(b inspect.Blockage) bool { return b.Blocker == f.blocker }))
+}
+
+func oldestFirst(a, b *inspect.App) int {
+	if a.Submitted != b.Submitted {
+		return cmp.Compare(a.Submitted, b.Submitted)
+	}
+	return cmp.Compare(a.ID, b.ID)
+}
+
+var appOrders = []order[*inspect.App]{
+	{"oldest", oldestFirst},
+	{"newest", func(a, b *inspect.App) int { return oldestFirst(b, a) }},
+	{"id", func(a, b *inspect.App) int { return cmp.Compare(a.ID, b.ID) }},
+	largestFirst("pending", func(app *inspect.App) int { return app.PendingAsks }),
+	largestFirst("allocations", func(app *inspect.App) int { return app.Allocations }),
+}
+
+// appTally counts the applications that a list could show under another state or blocker.
+type appTally struct {
+	states  [msg.AppStates]int
+	waiting int
+	blocked map[msg.Blocker]int
+}
+
+func (t *appTally) add(app *inspect.App) {
+	if t.states[app.State]++; app.PendingAsks > 0 {
+		t.waiting++
+	}
+	for _, b := range app.Blockages {
+		t.blocked[b.Blocker] += b.Asks
+	}
+}
+
+func (t *appTally) view() *view.ApplicationCounts {
+	counts := &view.ApplicationCounts{States: map[string]int{}, Waiting: t.waiting, Blocked: blockedView(t.blocked)}
+	for state, count := range t.states {
+		if count > 0 {
+			counts.States[msg.AppState(state).String()] = count
+		}
+	}
+	return counts
 }
 
 func (api *allotAPI) listApps(c *call) error {
@@ -79,24 +134,32 @@ func (api *allotAPI) listApps(c *call) error {
 	if err != nil {
 		return err
 	}
-	filter, err := l.appFilter(c)
-	if err != nil {
+	filter, filterErr := l.appFilter(c)
+	compare, orderErr := chooseOrder(c, appOrders...)
+	counted, err := c.flag("counts")
+	if err = cmp.Or(filterErr, orderErr, err); err != nil {
 		return err
 	}
-	var apps []*inspect.App
-	err = l.Apps(c.ctx, l.partition.Name, inspect.AppQuery{Stages: filter.stages}, func(app *inspect.App) error {
-		if filter.admits(app) && l.finds(app.ID, app.Queue, app.User) {
-			apps = append(apps, app)
+	if counted {
+		filter.query.Stages, filter.query.Detail = inspect.AnyStage, inspect.WithBlockages
+	}
+	tally := appTally{blocked: map[msg.Blocker]int{}}
+	leaders := leaders[*inspect.App]{room: l.offset + l.limit, compare: compare}
+	err = l.Apps(c.ctx, l.partition.Name, filter.query, func(app *inspect.App) error {
+		if l.finds(app.ID, app.Queue, app.User) && (filter.group == "" || filter.group == app.ChargedGroup) {
+			if tally.add(app); filter.admits(app) {
+				leaders.offer(app)
+			}
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(apps, func(a, b *inspect.App) int {
-		return cmp.Or(cmp.Compare(a.Submitted, b.Submitted), cmp.Compare(a.ID, b.ID))
-	})
-	page := pageOf(l, apps, func(app **inspect.App) view.Application { return l.appView(*app) })
+	page := view.ApplicationPage{Page: pageOf(l, leaders.sorted(), func(app **inspect.App) view.Application { return l.appView(*app) })}
+	if page.Total = leaders.offered; counted {
+		page.Counts = tally.view()
+	}
 	if err := l.addReasons(c, page.Items); err != nil {
 		return err
 	}
@@ -131,12 +194,7 @@ func (api *allotAPI) getWhy(c *call) error {
 	if err != nil {
 		return err
 	}
-	var app *inspect.App
-	query := inspect.AppQuery{Stages: inspect.AnyStage, IDs: []string{id}, Detail: inspect.WithReason}
-	err = t.Apps(c.ctx, t.partition.Name, query, func(found *inspect.App) error {
-		app = found
-		return nil
-	})
+	app, err := t.latestApp(c, id, inspect.WithReason)
 	if err != nil {
 		return err
 	}

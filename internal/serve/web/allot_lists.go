@@ -62,17 +62,19 @@ func (l listing) usage(c *call, kind view.Kind) (view.Page[view.Usage], error) {
 	slices.SortFunc(rows, func(a, b row) int {
 		return cmp.Or(cmp.Compare(b.share, a.share), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.queue, b.queue))
 	})
-	return pageOf(l, rows, func(r *row) view.Usage {
-		holding := r.Queues[r.queue]
-		usage := view.Usage{
-			Kind: r.Kind, Name: r.Name, Queue: r.queue, Share: r.share,
-			Used: l.amounts(holding.Used.Vector()), RunningApplications: len(holding.Running),
-		}
-		if holding.Limit != nil {
-			usage.Max, usage.MaxApplications = holding.Limit.MaxResources, holding.Limit.MaxApps
-		}
-		return usage
-	}), err
+	return pageOf(l, rows, func(r *row) view.Usage { return l.usageView(r.Account, r.queue) }), err
+}
+
+func (t target) usageView(account *inspect.Account, queue string) view.Usage {
+	holding := account.Queues[queue]
+	usage := view.Usage{
+		Kind: account.Kind, Name: account.Name, Queue: queue, Share: holding.Share(t.Names),
+		Used: t.amounts(holding.Used.Vector()), RunningApplications: len(holding.Running),
+	}
+	if holding.Limit != nil {
+		usage.Max, usage.MaxApplications = holding.Limit.MaxResources, holding.Limit.MaxApps
+	}
+	return usage
 }
 
 const anyKind = "all"
@@ -91,54 +93,6 @@ func (api *allotAPI) listUsage(c *call) error {
 		return err
 	}
 	return c.reply(page)
-}
-
-func (api *allotAPI) listNodes(c *call) error {
-	order, err := c.choice("sort", "id", "share")
-	if err != nil {
-		return err
-	}
-	l, err := api.directory.listing(c)
-	if err != nil {
-		return err
-	}
-	type row struct {
-		*inspect.Node
-		share float64
-	}
-	var rows []row
-	err = l.Nodes(c.ctx, l.partition.Name, inspect.NodeQuery{}, func(node *inspect.Node) error {
-		if l.finds(node.ID) {
-			var share float64
-			for _, capacity := range node.Capacity {
-				share = max(share, float64(node.Used(capacity.ID))/float64(capacity.Amount))
-			}
-			rows = append(rows, row{node, share})
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	slices.SortFunc(rows, func(a, b row) int {
-		if order == "share" && a.share != b.share {
-			return cmp.Compare(b.share, a.share)
-		}
-		return cmp.Compare(a.ID, b.ID)
-	})
-	return c.reply(pageOf(l, rows, func(r *row) view.Node {
-		return view.Node{
-			ID:          r.ID,
-			Drained:     r.Drained,
-			Capacity:    l.amounts(r.Capacity),
-			Allocated:   l.amounts(r.Allocated),
-			Occupied:    l.amounts(r.Occupied),
-			Available:   l.amounts(r.Available()),
-			Allocations: r.Allocations,
-			Held:        len(r.Holds) > 0,
-			Share:       r.share,
-		}
-	}))
 }
 
 func (api *allotAPI) listReservations(c *call) error {

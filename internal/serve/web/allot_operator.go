@@ -35,7 +35,7 @@ func change[Body any](api *operatorAPI, act func(context.Context, target, *Body)
 			return err
 		}
 		if !api.operator.Durable() {
-			return refuse(http.StatusConflict, "the core has no state directory, so the change would be lost at a restart")
+			return refuse(http.StatusConflict, noStateDirectory)
 		}
 		var body Body
 		if err := decode(c, &body); err != nil {
@@ -55,11 +55,31 @@ func change[Body any](api *operatorAPI, act func(context.Context, target, *Body)
 	}
 }
 
+const (
+	noToken          = "routes that change state are off, because the core was started without a token"
+	noStateDirectory = "the core has no state directory, so the change would be lost at a restart"
+)
+
+// whyReadOnly is empty if the token can change state.
+func (api *operatorAPI) whyReadOnly() string {
+	switch {
+	case api.token == "":
+		return noToken
+	case !api.operator.Durable():
+		return noStateDirectory
+	}
+	return ""
+}
+
+func (api *operatorAPI) knows(c *call) bool {
+	return api.token != "" && listen.IsBearer(c.r.Header.Get("Authorization"), api.token)
+}
+
 func (api *operatorAPI) authorize(c *call) error {
 	if api.token == "" {
-		return refuse(http.StatusForbidden, "routes that change state are off, because the core was started without a token")
+		return refuse(http.StatusForbidden, noToken)
 	}
-	if !listen.IsBearer(c.r.Header.Get("Authorization"), api.token) {
+	if !api.knows(c) {
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 		return refuse(http.StatusUnauthorized, "this route needs the core's token as a bearer token")
 	}

@@ -40,15 +40,8 @@ func (api *allotAPI) getOverview(c *call) error {
 			overview.Problems = append(overview.Problems, check.Name+": "+check.DiagnosisMessage)
 		}
 	}
-	if c.query.Get("partition") == "" {
-		// A page that has just opened knows no names, and gets whatever there is.
-		targets := inspect.PreferPresent(targetsOf(api.directory.managers(c)), target.hasLeft)
-		if len(targets) == 0 {
-			return c.reply(overview)
-		}
-		first := targets[max(0, slices.IndexFunc(targets, func(t target) bool { return t.partition.Name == defaultPartition }))]
-		c.query.Set("rm", first.ID)
-		c.query.Set("partition", first.partition.Name)
+	if !api.directory.fillInPartition(c) {
+		return c.reply(overview)
 	}
 	t, err := api.directory.target(c)
 	if err != nil {
@@ -79,21 +72,30 @@ func (t target) describe(c *call, overview *view.Overview) error {
 		DrainedNodes:  census.DrainedNodes,
 		Allocations:   totals.Allocations,
 		PendingAsks:   totals.PendingAsks,
+		Completing:    totals.Apps[msg.Completing],
 	}
+	overview.Stopped = t.whyStopped(totals)
 	for _, state := range []msg.AppState{msg.New, msg.Accepted, msg.Running, msg.Completing, msg.Failing, msg.Resuming} {
 		overview.Partition.Applications += totals.Apps[state]
 	}
 	overview.Queues.Total = len(census.Queues)
 	overview.Queues.Items = mapped(upperLevels(census.Queues, view.OverviewQueues), t.queueView)
 	overview.Utilization = census.Utilization
-	for blocker, asks := range census.Blocked {
-		overview.Blocked = append(overview.Blocked, view.Blocked{Blocker: blocker, Asks: asks})
-	}
-	slices.SortFunc(overview.Blocked, func(a, b view.Blocked) int {
-		return cmp.Or(cmp.Compare(b.Asks, a.Asks), cmp.Compare(a.Blocker, b.Blocker))
-	})
+	overview.Blocked = blockedView(census.Blocked)
 	overview.Usage, err = listing{target: t, limit: view.OverviewUsage}.usage(c, anyKind)
 	return err
+}
+
+// blockedView starts with the blocker that holds most asks.
+func blockedView(counts map[msg.Blocker]int) []view.Blocked {
+	blocked := []view.Blocked{}
+	for blocker, asks := range counts {
+		blocked = append(blocked, view.Blocked{Blocker: blocker, Asks: asks})
+	}
+	slices.SortFunc(blocked, func(a, b view.Blocked) int {
+		return cmp.Or(cmp.Compare(b.Asks, a.Asks), cmp.Compare(a.Blocker, b.Blocker))
+	})
+	return blocked
 }
 
 // upperLevels keeps as many whole levels of the tree as fit, and the start of the next.

@@ -1,11 +1,13 @@
 package web
 
 import (
+	"cmp"
 	"math"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -56,4 +58,47 @@ func (c *call) choice(name string, values ...string) (string, error) {
 		return "", refuse(http.StatusBadRequest, "%s must be one of %s, not %q", name, strings.Join(values, ", "), value)
 	}
 	return value, nil
+}
+
+// flag reads a query parameter that is true or false. If it is absent, it is false.
+func (c *call) flag(name string) (bool, error) {
+	value, err := c.choice(name, "false", "true")
+	return value == "true", err
+}
+
+// order is a value of the query parameter sort.
+type order[T any] struct {
+	name    string
+	compare func(a, b T) int
+}
+
+// largestFirst orders by a figure.
+func largestFirst[T any, Figure cmp.Ordered](name string, figure func(T) Figure) order[T] {
+	return order[T]{name, func(a, b T) int { return cmp.Compare(figure(b), figure(a)) }}
+}
+
+// chooseOrder returns the order that the query names. The first is the default, and breaks ties.
+func chooseOrder[T any](c *call, orders ...order[T]) (func(a, b T) int, error) {
+	names := mapped(orders, func(o *order[T]) string { return o.name })
+	name, err := c.choice("sort", names...)
+	if err != nil {
+		return nil, err
+	}
+	chosen := orders[slices.Index(names, name)]
+	return func(a, b T) int {
+		if outcome := chosen.compare(a, b); outcome != 0 {
+			return outcome
+		}
+		return orders[0].compare(a, b)
+	}, nil
+}
+
+// dominantShare returns the largest fraction of any resource of whole that part is.
+func dominantShare(part, whole resource.Vector) (share float64) {
+	for _, e := range part {
+		if total := whole.Get(e.ID); total > 0 {
+			share = max(share, float64(e.Amount)/float64(total))
+		}
+	}
+	return share
 }

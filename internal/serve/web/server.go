@@ -56,6 +56,8 @@ type yuniKornAPI struct {
 type allotAPI struct {
 	directory directory
 	monitor   *metrics.Monitor
+	events    *events.Ring
+	operator  *operatorAPI
 }
 
 // New returns a server that samples the core until it is closed.
@@ -69,8 +71,9 @@ func New(options Options) *Server {
 	files := &fileChecks{directory: dir, checking: make(turn, 1), planning: make(turn, 1)}
 	s.addYuniKornRoutes(api, feed, files)
 	s.addDebugRoutes(&stateDump{directory: dir, api: api, streams: &feed.streams, log: options.Logger}, options.Profiling)
-	s.addAllotRoutes(&allotAPI{directory: dir, monitor: monitor}, files)
-	s.addOperatorRoutes(&operatorAPI{directory: dir, operator: options.Operator, forget: options.Forget, token: options.Token, log: options.Logger})
+	operator := &operatorAPI{directory: dir, operator: options.Operator, forget: options.Forget, token: options.Token, log: options.Logger}
+	s.addAllotRoutes(&allotAPI{directory: dir, monitor: monitor, events: options.Events, operator: operator}, files)
+	s.addOperatorRoutes(operator)
 	return s
 }
 
@@ -130,14 +133,23 @@ func (s *Server) addDebugRoutes(dump *stateDump, profiling bool) {
 }
 
 func (s *Server) addAllotRoutes(api *allotAPI, files *fileChecks) {
-	s.router.add(http.MethodGet, view.OverviewPath, s.directory.bounded(api.getOverview))
-	s.router.add(http.MethodGet, view.QueuesPath, s.directory.bounded(api.listQueues))
-	s.router.add(http.MethodGet, view.UsagePath, s.directory.bounded(api.listUsage))
-	s.router.add(http.MethodGet, view.ApplicationsPath, s.directory.bounded(api.listApps))
-	s.router.add(http.MethodGet, view.NodesPath, s.directory.bounded(api.listNodes))
-	s.router.add(http.MethodGet, view.WhyPath, s.directory.bounded(api.getWhy))
-	s.router.add(http.MethodGet, view.ReservationsPath, s.directory.bounded(api.listReservations))
-	s.router.add(http.MethodGet, view.SuspensionsPath, s.directory.bounded(api.listSuspensions))
+	get := func(path string, handle handler) { s.router.add(http.MethodGet, path, s.directory.bounded(handle)) }
+	get(view.StatusPath, api.getStatus)
+	get(view.OverviewPath, api.getOverview)
+	get(view.QueuesPath, api.listQueues)
+	get(view.TreePath, api.getTree)
+	get(view.UsagePath, api.listUsage)
+	get(view.UsersPath, api.listAccounts)
+	get(view.ApplicationsPath, api.listApps)
+	get(view.ApplicationPath, api.getApp)
+	get(view.NodesPath, api.listNodes)
+	get(view.NodePath, api.getNode)
+	get(view.NodeGroupsPath, api.listNodeGroups)
+	get(view.AllocationsPath, api.listAllocations)
+	get(view.BookingsPath, api.listBookings)
+	get(view.WhyPath, api.getWhy)
+	get(view.ReservationsPath, api.listReservations)
+	get(view.SuspensionsPath, api.listSuspensions)
 	s.router.add(http.MethodGet, view.ProbePath, api.getProbe)
 	s.router.add(http.MethodPost, view.PlanPath, s.directory.bounded(files.postPlan))
 }

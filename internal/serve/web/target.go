@@ -83,6 +83,22 @@ func (d directory) target(c *call) (target, error) {
 	return target{}, refuse(http.StatusNotFound, "there is no partition %q; the partitions are %q", name, known)
 }
 
+// fillInPartition is for a page that has just opened, knows no names, and gets whatever
+// there is. It reports false if the query names nothing and there is nothing.
+func (d directory) fillInPartition(c *call) bool {
+	if c.query.Get("partition") != "" {
+		return true
+	}
+	targets := inspect.PreferPresent(targetsOf(d.managers(c)), target.hasLeft)
+	if len(targets) == 0 {
+		return c.query.Get("rm") != ""
+	}
+	first := targets[max(0, slices.IndexFunc(targets, func(t target) bool { return t.partition.Name == defaultPartition }))]
+	c.query.Set("rm", first.ID)
+	c.query.Set("partition", first.partition.Name)
+	return true
+}
+
 func (d directory) someManagers(c *call) ([]inspect.Manager, error) {
 	managers := d.managers(c)
 	switch rm := c.query.Get("rm"); {
