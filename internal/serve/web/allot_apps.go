@@ -184,38 +184,3 @@ func (t target) addReasons(c *call, apps []view.Application) error {
 		return nil
 	})
 }
-
-func (api *allotAPI) getWhy(c *call) error {
-	id, key := c.query.Get("application"), c.query.Get("ask")
-	if id == "" {
-		return refuse(http.StatusBadRequest, "the query needs an application")
-	}
-	t, err := api.directory.target(c)
-	if err != nil {
-		return err
-	}
-	app, err := t.latestApp(c, id, inspect.WithReason)
-	if err != nil {
-		return err
-	}
-	if app == nil {
-		return cmp.Or(t.find(c.ctx, appKind, id), msg.ErrNotFound)
-	}
-	why := view.Why{Application: t.appView(app), Ask: key}
-	if known := why.Application.Reason; known != nil && app.State == msg.Rejected {
-		why.Reason = *known
-		return c.reply(why)
-	}
-	reason, found, err := t.Why(c.ctx, t.partition.Name, id, key)
-	switch {
-	case err != nil:
-		return err
-	case found:
-		why.Reason = *reasonView(&reason)
-	case key == "":
-		why.Reason = view.Reason{Blocker: msg.NothingPending, Text: "nothing is pending: the application is " + strings.ToLower(app.State.String())}
-	default:
-		return refuse(http.StatusNotFound, "application %q has no ask %q", id, key)
-	}
-	return c.reply(why)
-}

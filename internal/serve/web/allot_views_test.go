@@ -220,3 +220,18 @@ func TestStatusAnswersWhileTheLoopIsStuck(t *testing.T) {
 		c.wantText(view.StatusPath, `"stopped":"the scheduling loop of`, `"name":"Scheduling loop"`)
 	})
 }
+
+func TestWhyFindsAPodByItsTags(t *testing.T) {
+	withCluster(t, testQueues, func(c *cluster) {
+		for _, namespace := range []string{"dev", "prod"} {
+			c.addApp(namespace, "root.open", "ann")
+			c.ask(namespace, 1, func(a *si.Allocation) {
+				a.AllocationTags = map[string]string{"kubernetes.io/meta/namespace": namespace, "kubernetes.io/meta/podName": "web"}
+			})
+		}
+		why := get[view.Why](c, view.WhyPath+"?pod=prod/web")
+		wantEqual(c, []string{why.Application.ID, why.Ask, string(why.Reason.Blocker)}, []string{"prod", "prod-0", "no-nodes"})
+		c.wantRefusal(c.do("GET", view.WhyPath+"?pod=test/web", ""), 404, `no pod "web" of namespace "test"`)
+		c.wantRefusal(c.do("GET", view.WhyPath+"?pod=web", ""), 400, "NAMESPACE/NAME")
+	})
+}
