@@ -28,6 +28,7 @@ With --pending, or for rejected ones, the whole reason takes the place of the am
 	cmd.Flags().StringVar(&filter.Queue, "queue", "", "only those in this queue or below it (a full `path`)")
 	cmd.Flags().StringVar(&filter.User, "user", "", "only those of the user with this `name`")
 	cmd.Flags().StringVar(&filter.State, "state", "active", "active, all, or one `state` such as running, completed or rejected")
+	offerChoices(cmd, "state", "active", "all", "new", "accepted", "running", "completing", "completed", "failed", "rejected")
 	selection := selectionFlags(cmd)
 	return remote(cmd, func(ctx context.Context, core *client.Client, args []string) (view.Page[view.Application], error) {
 		return core.Applications(ctx, selection(args), filter)

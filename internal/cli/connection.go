@@ -146,7 +146,7 @@ func advise(err error, o client.Options) error {
 	case refused(err, http.StatusUnauthorized):
 		return errors.New("the core did not accept the token; check --token-file or $" + tokenVariable)
 	case refused(err, http.StatusForbidden) && strings.Contains(err.Error(), "without a token"):
-		return fmt.Errorf("%w; start allot-core with --token-file and --state-dir", err)
+		return fmt.Errorf("%w; start allot-core with --token-file and --state-dir; on Kubernetes, create the Secret allot-scheduler-token and restart the scheduler", err)
 	case refused(err, http.StatusConflict) && strings.Contains(err.Error(), "state directory"):
 		return fmt.Errorf("%w; start allot-core with --state-dir", err)
 	case refused(err, http.StatusConflict) && strings.HasSuffix(err.Error(), " with rm"):

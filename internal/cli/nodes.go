@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allot-scheduler/allot/internal/cli/client"
+	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -16,7 +17,8 @@ func newNodesCommand() *cobra.Command {
 		Use:   "nodes [TEXT]",
 		Short: "List nodes, and how full they are",
 		Long: `List nodes; with TEXT, only those whose name contains it. FOREIGN is what work
-that Allot did not place takes; the bars include it.`,
+that Allot did not place takes, and RESERVED what is set aside for queues and idle.
+The bars include both. The notes say what keeps new work from a node, such as a cordon.`,
 		Example: "  allot nodes --fullest --limit 10",
 	}
 	fullest := cmd.Flags().Bool("fullest", false, "put the fullest first")
@@ -28,7 +30,7 @@ that Allot did not place takes; the bars include it.`,
 		}
 		return core.Nodes(ctx, selection(args), order)
 	}, func(s *screen, page view.Page[view.Node]) {
-		heading := []string{"NODE", "RESOURCE", "USAGE", "ALLOCATED", "FOREIGN", "CAPACITY", "ALLOCATIONS", "NOTES"}
+		heading := []string{"NODE", "RESOURCE", "USAGE", "ALLOCATED", "FOREIGN", "RESERVED", "CAPACITY", "ALLOCATIONS", "NOTES"}
 		showPage(s, page, "nodes", heading, nodeRows)
 	})
 }
@@ -36,9 +38,15 @@ that Allot did not place takes; the bars include it.`,
 func nodeRows(node view.Node) [][]string {
 	offered := maps.Clone(node.Capacity)
 	maps.DeleteFunc(offered, func(_ string, amount int64) bool { return amount == 0 })
-	notes := marks(map[string]bool{"drained": node.Drained, "held": node.Held})
+	conditions := map[string]bool{"drained": node.Drained, "held": node.Held && node.Conditions == nil} // an older core has only these
+	for _, condition := range node.Conditions {
+		conditions[string(condition)] = true
+	}
 	return byResource([]string{node.ID}, resourceNames(offered, node.Allocated, node.Occupied), func(name string) []string {
-		usage := bar(node.Allocated[name]+node.Occupied[name], offered[name])
-		return []string{name, usage, amountOf(node.Allocated, name), optionalAmount(node.Occupied, name), amountOf(offered, name)}
-	}, []string{strconv.Itoa(node.Allocations), notes})
+		taken := resource.Add(resource.Add(node.Allocated[name], node.Occupied[name]), node.Reserved[name])
+		return []string{
+			name, bar(taken, offered[name]), amountOf(node.Allocated, name),
+			optionalAmount(node.Occupied, name), optionalAmount(node.Reserved, name), amountOf(offered, name),
+		}
+	}, []string{strconv.Itoa(node.Allocations), marks(conditions)})
 }

@@ -23,6 +23,7 @@ func remote[Result any](
 	cmd.Flags().SortFlags = false // the command's own come first
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	conn.addFlags(cmd.Flags())
+	addCompletions(cmd, &conn)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, err := conn.options()
 		if err != nil {

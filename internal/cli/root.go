@@ -45,8 +45,8 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newValidateCommand())
 	root.AddCommand(newSimulateCommand())
-	root.AddCommand(newQueuesCommand(), newAppsCommand(), newNodesCommand(), newUsersCommand(), newWhyCommand(), newPlanCommand())
-	root.AddCommand(newReserveCommand(), newUnreserveCommand(), newReservationsCommand(), newSuspendCommand(), newResumeCommand())
+	root.AddCommand(newQueuesCommand(), newAppsCommand(), newNodesCommand(), newUsersCommand(), newUsageCommand(), newWhyCommand(), newPlanCommand())
+	root.AddCommand(newReserveCommand(), newUnreserveCommand(), newReservationsCommand(), newSuspendCommand(), newResumeCommand(), newSuspensionsCommand())
 	root.AddCommand(newForgetCommand())
 	return root
 }

@@ -22,6 +22,9 @@ func (s *screen) line(text string) {
 
 // table aligns rows of equal length, and leaves out a column that has only its heading.
 func (s *screen) table(rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
 	widths := make([]int, len(rows[0]))
 	filled := make([]bool, len(widths))
 	for r, row := range rows {

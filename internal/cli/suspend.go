@@ -82,6 +82,23 @@ func showResumed(s *screen, result resumed) {
 	}
 }
 
+func newSuspensionsCommand() *cobra.Command {
+	return remote(&cobra.Command{
+		Use:   "suspensions",
+		Short: "List the suspended queues and applications",
+		Args:  arguments(0, 0),
+	}, func(ctx context.Context, core *client.Client, _ []string) ([]view.Suspension, error) {
+		return core.Suspensions(ctx)
+	}, func(s *screen, all []view.Suspension) {
+		showPage(s, view.Page[view.Suspension]{Total: len(all), Items: all}, "suspensions", []string{"KIND", "NAME"}, func(what view.Suspension) [][]string {
+			if what.Queue != "" {
+				return [][]string{{"queue", what.Queue}}
+			}
+			return [][]string{{"application", what.Application}}
+		})
+	})
+}
+
 func subjectOf(what view.Suspension) string {
 	if what.Queue != "" {
 		return "queue " + what.Queue

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,8 @@ import (
 )
 
 func newValidateCommand() *cobra.Command {
-	return &cobra.Command{
+	var asJSON bool
+	cmd := &cobra.Command{
 		Use:   "validate FILE...",
 		Short: "Check queue files, or ConfigMaps or Helm values that wrap them",
 		Long: `Check queue files, or ConfigMaps or Helm values that wrap them, and list every error
@@ -28,14 +30,57 @@ The exit status is 1 if any file has an error; warnings leave it at 0.`,
 				return errors.New("name a queue file or ConfigMap to validate, or - for standard input")
 			}
 			var failure error
+			var verdicts []verdict
 			for _, path := range paths {
-				if !printProblems(cmd.OutOrStdout(), path, checkFile(path, cmd.InOrStdin())) {
+				problems := checkFile(path, cmd.InOrStdin())
+				v := verdictOf(path, problems)
+				if verdicts = append(verdicts, v); !v.Valid {
 					failure = errReported
 				}
+				if !asJSON {
+					printProblems(cmd.OutOrStdout(), path, problems)
+				}
+			}
+			if asJSON {
+				return cmp.Or(printJSON(cmd.OutOrStdout(), verdicts), failure)
 			}
 			return failure
 		},
 	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+// verdict is the JSON of one file.
+type verdict struct {
+	File     string    `json:"file"`
+	Valid    bool      `json:"valid"`
+	Problems []problem `json:"problems"`
+}
+
+type problem struct {
+	Severity   string `json:"severity"`
+	Line       int    `json:"line,omitempty"`
+	Partition  string `json:"partition,omitempty"`
+	Queue      string `json:"queue,omitempty"`
+	Message    string `json:"message"`
+	Suggestion string `json:"suggestion,omitempty"`
+}
+
+func verdictOf(path string, problems []config.Problem) verdict {
+	v := verdict{File: path, Valid: true, Problems: []problem{}}
+	for _, p := range problems {
+		v.Valid = v.Valid && p.Warning
+		v.Problems = append(v.Problems, problem{severityOf(p), p.Line, p.Partition, p.Queue, p.Message, p.Suggestion})
+	}
+	return v
+}
+
+func severityOf(p config.Problem) string {
+	if p.Warning {
+		return "warning"
+	}
+	return "error"
 }
 
 func checkFile(path string, stdin io.Reader) []config.Problem {
@@ -77,12 +122,9 @@ func readSources(path string, stdin io.Reader) ([]config.Source, error) {
 func printProblems(out io.Writer, path string, problems []config.Problem) (valid bool) {
 	counts := map[string]int{}
 	for _, p := range problems {
-		place, severity := path, "error"
+		place, severity := path, severityOf(p)
 		if p.Line > 0 {
 			place = fmt.Sprintf("%s:%d", path, p.Line)
-		}
-		if p.Warning {
-			severity = "warning"
 		}
 		counts[severity]++
 		fmt.Fprintf(out, "%s: %s: %s\n", place, severity, p.Describe())

@@ -78,3 +78,16 @@ func TestValidateFindsNothingIn(t *testing.T) {
 		})
 	}
 }
+
+func TestValidateAsJSON(t *testing.T) {
+	good, bad := tempFile(t, clusterQueues), tempFile(t, strings.Replace(clusterQueues, "maxapplications", "maxaplications", 1))
+	got := decoded[[]verdict](t, "validate", good, bad, bad+".absent")
+	if len(got) != 3 || !got[0].Valid || got[0].File != good || got[1].Valid || got[2].Valid || len(got[2].Problems) != 1 {
+		t.Fatalf("the verdicts are %+v", got)
+	}
+	if p := got[1].Problems[0]; p.Severity != "error" || p.Line != 11 || p.Queue != "root.batch" || p.Suggestion != "maxapplications" {
+		t.Errorf("the problem is %+v", p)
+	}
+	expect(t, "validate --json "+good, 0, `"valid": true`)
+	expect(t, "validate --json "+good+" "+bad, 1, `"valid": false`)
+}

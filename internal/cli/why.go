@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,15 +18,26 @@ import (
 
 func newWhyCommand() *cobra.Command {
 	return remote(&cobra.Command{
-		Use:   "why APPLICATION [ASK]",
-		Short: "Say why an application or ask is pending",
+		Use:   "why {APPLICATION [ASK] | NAMESPACE/POD}",
+		Short: "Say why an application, ask or pod is pending",
 		Long: `Say what keeps an ask from running, and what would lift it. Without ASK it is the
-application's first pending ask. In Kubernetes an ask's key is the pod's UID.`,
-		Example: "  allot why spark-4711",
+application's first pending ask. In Kubernetes, name a pod with its namespace.`,
+		Example: "  allot why spark-4711\n  allot why research/train-worker-3",
 		Args:    arguments(1, 2),
 	}, func(ctx context.Context, core *client.Client, args []string) (view.Why, error) {
-		args = append(args, "")
-		return core.Why(ctx, args[0], args[1])
+		if len(args) == 2 {
+			return core.Why(ctx, args[0], args[1])
+		}
+		// An application's ID may have a slash too, and then wins.
+		why, err := core.Why(ctx, args[0], "")
+		if !refused(err, http.StatusNotFound) || strings.Count(args[0], "/") != 1 {
+			return why, err
+		}
+		why, podErr := core.WhyPod(ctx, args[0])
+		if refused(podErr, http.StatusNotFound) && podErr.Error() != err.Error() {
+			podErr = fmt.Errorf("%w. Also, %w", podErr, err)
+		}
+		return why, podErr
 	}, showWhy)
 }
 
@@ -41,11 +54,15 @@ func showWhy(s *screen, why view.Why) {
 		{"Application", app.ID},
 		{"Ask", why.Ask},
 		{"Blocker", string(why.Reason.Blocker)},
-		{"Queue", app.Queue},
-		{"User", app.User},
-		{"State", stateOf(app) + ", submitted " + age(time.Since(app.Submitted)) + " ago"},
-		{"Holds", holding(app.Allocations, "allocation", app.Allocated)},
-		{"Waits for", holding(app.PendingAsks, "ask", app.Pending)},
+	}
+	if app.State != "" { // else only its resource manager knows it
+		facts = append(facts, [][]string{
+			{"Queue", app.Queue},
+			{"User", app.User},
+			{"State", stateOf(app) + ", submitted " + age(time.Since(app.Submitted)) + " ago"},
+			{"Holds", holding(app.Allocations, "allocation", app.Allocated)},
+			{"Waits for", holding(app.PendingAsks, "ask", app.Pending)},
+		}...)
 	}
 	s.table(slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" }))
 }

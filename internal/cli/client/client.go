@@ -22,6 +22,9 @@ const longestRefusal = 1 << 20
 // ErrNotAllot wraps the description of a reply that no core would give.
 var ErrNotAllot = errors.New("the reply is not an Allot core's")
 
+// ErrNoRoute is the ErrNotAllot of a server that lacks the route, as an older core may.
+var ErrNoRoute = fmt.Errorf("%w: 404 Not Found", ErrNotAllot)
+
 // ErrPlainHTTP is a TLS server's answer to a request without TLS.
 var ErrPlainHTTP = errors.New("the server speaks HTTPS")
 
@@ -137,6 +140,9 @@ func refusal(response *http.Response) error {
 	}
 	var refused Refusal
 	if err != nil || json.Unmarshal(body, &refused) != nil || refused.StatusCode != response.StatusCode {
+		if response.StatusCode == http.StatusNotFound {
+			return ErrNoRoute
+		}
 		return fmt.Errorf("%w: %s", ErrNotAllot, response.Status)
 	}
 	return &refused

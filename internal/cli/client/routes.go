@@ -21,9 +21,13 @@ type ApplicationFilter struct {
 	Pending            bool
 }
 
-// list joins as many pages as the selection takes. Each page is read at its own
-// moment, so a list longer than view.MaxLimit is no snapshot.
 func list[Item any](ctx context.Context, c *Client, path string, s Selection, query map[string]string) (view.Page[Item], error) {
+	return joinPages(s, query, func() (view.Page[Item], error) { return get[view.Page[Item]](ctx, c, path, query) })
+}
+
+// joinPages sets query for as many pages as the selection takes, and fetches each. Each is
+// read at its own moment, so a list longer than view.MaxLimit is no snapshot.
+func joinPages[Item any](s Selection, query map[string]string, fetch func() (view.Page[Item], error)) (view.Page[Item], error) {
 	all := view.Page[Item]{Items: []Item{}}
 	for {
 		limit := view.MaxLimit
@@ -31,7 +35,7 @@ func list[Item any](ctx context.Context, c *Client, path string, s Selection, qu
 			limit = min(limit, s.Limit-len(all.Items))
 		}
 		query["search"], query["offset"], query["limit"] = s.Search, strconv.Itoa(len(all.Items)), strconv.Itoa(limit)
-		page, err := get[view.Page[Item]](ctx, c, path, query)
+		page, err := fetch()
 		all.Total, all.Items = page.Total, append(all.Items, page.Items...)
 		if err != nil || len(page.Items) < limit || len(all.Items) == s.Limit || len(all.Items) >= all.Total {
 			return all, err
@@ -63,6 +67,11 @@ func (c *Client) Usage(ctx context.Context, s Selection, kind view.Kind) (view.P
 // Why explains an ask, or with an empty key the application's first pending ask.
 func (c *Client) Why(ctx context.Context, application, key string) (view.Why, error) {
 	return get[view.Why](ctx, c, view.WhyPath, map[string]string{"application": application, "ask": key})
+}
+
+// WhyPod explains the ask of a Kubernetes pod, given as namespace/name.
+func (c *Client) WhyPod(ctx context.Context, pod string) (view.Why, error) {
+	return get[view.Why](ctx, c, view.WhyPath, map[string]string{"pod": pod})
 }
 
 // Reservations returns every reservation.
