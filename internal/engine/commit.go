@@ -67,7 +67,7 @@ func (c *committer) place(a *books.Ask, n *books.Node) {
 	env := c.books.Env
 	c.finder.NotePlacement(a)
 	c.books.Backlog.Drop(a)
-	env.Meter.Wait.Observe(env.Now.Since(a.Created))
+	env.Meter.NoteWait(a, env.Now)
 	c.allocate(a, n, env.Now)
 }
 
@@ -153,7 +153,7 @@ func (c *committer) completeSwap(a *books.Ask, vacated *books.Node) {
 	a.Edit().Replaced, a.Edit().Declared = placeholder.Created, cmp.Or(a.Extra().Declared, placeholder.Extra().Declared)
 	a.TaskGroup().Replaced++
 	c.books.Gangs.EndSwap(a)
-	env.Meter.Wait.Observe(env.Now.Since(a.Created))
+	env.Meter.NoteWait(a, env.Now)
 	c.allocate(a, n, env.Now)
 }
 

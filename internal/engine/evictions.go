@@ -14,6 +14,7 @@ func (c *committer) evict(p *books.Proposal) {
 	for _, victim := range p.Evict {
 		if p.Why == msg.Preempted {
 			env.Stats.Preemptions++
+			victim.App.Queue.Headcount.Service.Preempted++
 			if env.Tell(victim, p.Message); listens {
 				disruptor.Evicting(victim.Spec, evictionOf(victim, p, disruptor.BudgetsOf(victim.Spec)))
 			}

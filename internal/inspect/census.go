@@ -18,18 +18,25 @@ type Census struct {
 	DrainedNodes int
 	// Utilization is ordered by resource name.
 	Utilization []view.Utilization
-	Blocked     map[msg.Blocker]int
+	// Blocked adds up the counts of Backlogs, which go by queue.
+	Blocked  map[msg.Blocker]int
+	Backlogs map[string]*Backlog
 }
 
 // TakeCensus visits every queue, node and group of pending asks.
 func TakeCensus(ctx context.Context, m *Manager, partition string) (*Census, error) {
-	census := &Census{Names: m.Names, Utilization: []view.Utilization{}}
+	census := &Census{Names: m.Names, Utilization: []view.Utilization{}, Blocked: map[msg.Blocker]int{}}
 	var err error
 	if census.Queues, err = m.Queues(ctx, partition); err != nil {
 		return nil, err
 	}
-	if census.Blocked, err = m.Blocked(ctx, partition); err != nil {
+	if census.Backlogs, err = m.Backlogs(ctx, partition); err != nil {
 		return nil, err
+	}
+	for _, backlog := range census.Backlogs {
+		for blocker, asks := range backlog.Blocked {
+			census.Blocked[blocker] += asks
+		}
 	}
 	slots := map[resource.ID]int{}
 	err = m.Nodes(ctx, partition, NodeQuery{}, func(node *Node) error {

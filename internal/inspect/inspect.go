@@ -35,8 +35,8 @@ type Reader interface {
 	Nodes(ctx context.Context, partition string, query NodeQuery, each func(*Node) error) error
 	// Why reports false for an unknown application or ask.
 	Why(ctx context.Context, partition, app, key string) (msg.Reason, bool, error)
-	// Blocked counts the pending asks.
-	Blocked(ctx context.Context, partition string) (map[msg.Blocker]int, error)
+	// Backlogs has an entry for the path of each queue in which asks wait.
+	Backlogs(ctx context.Context, partition string) (map[string]*Backlog, error)
 	// Allocations lists the work of one application or one node, in no order.
 	Allocations(ctx context.Context, partition string, query AllocationQuery) ([]Allocation, error)
 	// Bookings lists those of waiting asks and gangs, in no order.

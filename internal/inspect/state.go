@@ -51,6 +51,9 @@ type Queue struct {
 	Apps [msg.AppStates]int
 	// Placed and Released count the queue's own allocations since it was made.
 	Placed, Released uint64
+	Service          Service
+	// Seq orders queues by when they were made.
+	Seq uint64
 }
 
 // Detail says how much of an application or node is copied.

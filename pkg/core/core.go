@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/api"
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
 	"github.com/allot-scheduler/allot/internal/loop"
@@ -58,6 +59,9 @@ type Options struct {
 	Insecure bool
 	// Profiling serves /debug/pprof.
 	Profiling bool
+	// Metrics, if set, are the program's own, and are served along with the core's. They
+	// must leave out the Go runtime's and the process's, which the core has.
+	Metrics prometheus.Gatherer
 }
 
 // Core is a running scheduler. It is safe for concurrent use, and two cores in one

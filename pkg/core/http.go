@@ -17,5 +17,6 @@ func (c *Core) newWebServer() *web.Server {
 		Token:       c.options.Token,
 		ConfigError: c.configError,
 		Profiling:   c.options.Profiling,
+		Metrics:     c.options.Metrics,
 	})
 }

@@ -45,4 +45,13 @@ type Headcount struct {
 	// AppsIn counts the live applications by state, and those that ever ended in one.
 	AppsIn   [msg.AppStates]int
 	Released uint64
+	// Service is kept for queues only.
+	Service inspect.Service
+}
+
+// NoteWait counts the wait of an ask that is being allocated.
+func (m *Meter) NoteWait(a *Ask, now Instant) {
+	waited := now.Since(a.Created)
+	m.Wait.Observe(waited)
+	a.App.Queue.Headcount.Service.Waited(waited)
 }

@@ -192,22 +192,8 @@ func (r *Reader) Why(ctx context.Context, partition, app, key string) (reason ms
 	return reason, found, err
 }
 
-// Blocked implements inspect.Reader.
-func (r *Reader) Blocked(ctx context.Context, partition string) (map[msg.Blocker]int, error) {
-	blocked := map[msg.Blocker]int{}
-	_, err := collect(ctx, r, partition, func(t *tour[struct{}]) {
-		if t.books.Backlog.Waiting == 0 {
-			return
-		}
-		for _, app := range t.books.Apps.ByID {
-			eachBlockage(t, app, func(b blockage, asks int) { blocked[b.kind] += asks })
-		}
-	})
-	return blocked, err
-}
-
 func copyBlockages(t *appTour, app *books.App) (copies []inspect.Blockage) {
-	eachBlockage(t, app, func(b blockage, asks int) {
+	eachBlockage(t, app, func(b blockage, _ *books.Ask, asks int) {
 		c := inspect.Blockage{Blocker: b.kind, Asks: asks}
 		if b.queue != nil {
 			c.Queue = b.queue.Path
@@ -221,11 +207,11 @@ func copyBlockages(t *appTour, app *books.App) (copies []inspect.Blockage) {
 	return copies
 }
 
-// eachBlockage passes count what holds each run of an application's pending asks.
-func eachBlockage[T any](t *tour[T], app *books.App, count func(b blockage, asks int)) {
+// eachBlockage passes count what holds each run of an application's pending asks, and its oldest.
+func eachBlockage[T any](t *tour[T], app *books.App, count func(b blockage, oldest *books.Ask, asks int)) {
 	look := func(a *books.Ask, asks int) {
 		t.reporter.line.Flush()
-		count(t.reporter.blockageOf(a), asks)
+		count(t.reporter.blockageOf(a), a, asks)
 	}
 	if groups := app.Aside.Len + app.Shapes.Len(); groups <= workPerSlice {
 		for first, asks := range app.WaitingGroups() {

@@ -98,6 +98,8 @@ func copyQueue(t *tour[*inspect.Queue], q *books.Queue) *inspect.Queue {
 		Apps:        q.Headcount.AppsIn,
 		Placed:      q.Headcount.Released + uint64(q.Running.Len),
 		Released:    q.Headcount.Released,
+		Service:     q.Headcount.Service,
+		Seq:         q.Seq,
 	}
 	if q.Above == nil {
 		c.Max = t.books.Nodes.Index.Total.Vector()

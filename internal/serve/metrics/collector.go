@@ -7,39 +7,53 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/msg"
-	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Handler serves the metrics from a registry of its own.
-func (m *Monitor) Handler() http.Handler {
+// Handler serves the metrics, and those of others unless that is nil.
+func (m *Monitor) Handler(others prometheus.Gatherer) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{m}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return promhttp.InstrumentMetricHandler(registry, promhttp.HandlerFor(registry, promhttp.HandlerOpts{Registry: registry}))
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	checked := prometheus.Gatherers{registry}
+	if others != nil {
+		checked = append(checked, others)
+	}
+	return promhttp.InstrumentMetricHandler(registry, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		named, err := namedQueues(r.URL.Query())
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		promhttp.HandlerFor(prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
+			families, err := checked.Gather()
+			return append(families, m.gather(named)...), err
+		}), promhttp.HandlerOpts{Registry: registry}).ServeHTTP(w, r)
+	}))
 }
 
-type collector struct{ monitor *Monitor }
-
-// Describe announces nothing, since queues and resources name some of the metrics.
-func (collector) Describe(chan<- *prometheus.Desc) {}
-
-func (c collector) Collect(out chan<- prometheus.Metric) {
-	e := &exposition{out: out, families: map[string]*family{}}
-	t := c.monitor.totals()
+// gather gives series of their own to at most named dynamic queues of each partition.
+func (m *Monitor) gather(named int) []*dto.MetricFamily {
+	e, t := newExposition(), m.totals()
 	e.scheduler(t)
 	e.timings(t)
-	for _, census := range t.censuses {
-		e.nodes(census)
-		e.queues(census)
+	for _, survey := range t.surveys {
+		e.nodes(survey.Census)
+		e.queues(survey, named)
 	}
-	e.allot(c.monitor, t)
+	e.allot(m, t)
 	e.runtime()
-	e.flush()
+	return e.gathered()
 }
 
-func stateLabel(state msg.AppState) string { return strings.ToLower(state.String()) }
+var stateLabels = func() (labels [msg.AppStates]string) {
+	for state := range labels {
+		labels[state] = strings.ToLower(msg.AppState(state).String())
+	}
+	return labels
+}()
 
 func (e *exposition) scheduler(t *totals) {
 	attempts := e.counter("yunikorn_scheduler_container_allocation_attempt_total", "Allocations by outcome.", "state")
@@ -55,14 +69,14 @@ func (e *exposition) scheduler(t *totals) {
 
 	apps := e.gauge("yunikorn_scheduler_application_total", "Applications by state; completed and failed only rise.", "state")
 	for _, state := range []msg.AppState{msg.Running, msg.Resuming, msg.Failing, msg.Completing} {
-		apps.add(float64(t.apps[state]), stateLabel(state))
+		apps.add(float64(t.apps[state]), stateLabels[state])
 	}
 	for _, state := range []msg.AppState{msg.Completed, msg.Failed} {
-		apps.add(float64(t.Entered[state]), stateLabel(state))
+		apps.add(float64(t.Entered[state]), stateLabels[state])
 	}
 
 	var all, drained int
-	for _, census := range t.censuses {
+	for _, census := range t.surveys {
 		all, drained = all+census.Nodes, drained+census.DrainedNodes
 	}
 	nodes := e.gauge("yunikorn_scheduler_node", "Nodes by state; failed and decommissioned only rise.", "state")
@@ -72,22 +86,29 @@ func (e *exposition) scheduler(t *totals) {
 	nodes.add(float64(t.RemovedNodes), "decommissioned")
 }
 
+var stepBounds = inSeconds(inspect.Bounds[:])
+
 func (e *exposition) timings(t *totals) {
 	for _, timing := range []struct {
 		step       inspect.Step
 		name, help string
-		labels     prometheus.Labels
+		level      string
 	}{
-		{inspect.Run, "scheduling_cycle", "one slice of an allocation run", nil},
-		{inspect.Decision, "scheduling_latency", "one attempt to place an ask", nil},
-		{inspect.SortApps, "node_sorting_latency", "restoring the order after a placement", prometheus.Labels{"level": "app"}},
-		{inspect.SortQueues, "node_sorting_latency", "restoring the order after a placement", prometheus.Labels{"level": "queue"}},
-		{inspect.TryNode, "trynode_latency", "one successful trial of a node", nil},
-		{inspect.SearchNodes, "trynode_evaluation", "one search for a node", nil},
-		{inspect.Preemption, "trypreemption_latency", "one search for victims", nil},
+		{inspect.Run, "scheduling_cycle", "one slice of an allocation run", ""},
+		{inspect.Decision, "scheduling_latency", "one attempt to place an ask", ""},
+		{inspect.SortApps, "node_sorting_latency", "restoring the order after a placement", "app"},
+		{inspect.SortQueues, "node_sorting_latency", "restoring the order after a placement", "queue"},
+		{inspect.TryNode, "trynode_latency", "one successful trial of a node", ""},
+		{inspect.SearchNodes, "trynode_evaluation", "one search for a node", ""},
+		{inspect.Preemption, "trypreemption_latency", "one search for victims", ""},
 	} {
 		// Dashboards expect seconds under these names.
-		e.histogram("yunikorn_scheduler_"+timing.name+"_milliseconds", "Seconds taken by "+timing.help+".", timing.labels, &t.Timings[timing.step])
+		name, help, h := "yunikorn_scheduler_"+timing.name+"_milliseconds", "Seconds taken by "+timing.help+".", &t.Timings[timing.step]
+		if timing.level == "" {
+			e.histogram(name, help).observe(stepBounds, h.Counts[:], h.Seconds)
+		} else {
+			e.histogram(name, help, "level").observe(stepBounds, h.Counts[:], h.Seconds, timing.level)
+		}
 	}
 }
 
@@ -104,43 +125,6 @@ func (e *exposition) nodes(census *inspect.Census) {
 	}
 }
 
-// queues leaves out the series of what a queue has never had.
-func (e *exposition) queues(census *inspect.Census) {
-	apps := e.gauge("yunikorn_queue_app", "A queue's applications by state; rejected, completed and failed only rise.", "queue", "state")
-	amounts := e.gauge("yunikorn_queue_resource", "A queue's settings and usage.", "queue", "state", "resource")
-	for i := range census.Queues {
-		q := &census.Queues[i]
-		if q.Apps != [msg.AppStates]int{} || q.Placed > 0 {
-			for state := range msg.Expired {
-				apps.add(float64(q.Apps[state]), q.Path, stateLabel(state))
-			}
-		}
-		add := func(state string, v resource.Vector) {
-			for _, entry := range v {
-				amounts.add(float64(entry.Amount), q.Path, state, census.Names.Name(entry.ID))
-			}
-		}
-		add("guaranteed", q.Guaranteed)
-		add("max", q.Max)
-		// Usage that falls to nothing must read as zero, not as a gap in the graph.
-		zero := q.Allocated.Max(q.Pending).Times(0)
-		if q.Placed > 0 || !q.Leaf || zero != nil {
-			zero = zero.Plus(resource.Vector{{ID: resource.VCore}, {ID: resource.Memory}, {ID: resource.Pods}})
-		}
-		add("allocated", q.Allocated.Plus(zero))
-		add("pending", q.Pending.Plus(zero))
-		add("preempting", q.Preempting.Plus(zero))
-		if q.MaxApps > 0 {
-			amounts.add(float64(q.MaxApps), q.Path, "maxRunningApps", "apps")
-		}
-		if q.Placed > 0 {
-			containers := e.counter("yunikorn_"+clean(q.Path)+"_queue_container", "The queue's allocations.", "state")
-			containers.add(float64(q.Placed), "allocated")
-			containers.add(float64(q.Released), "released")
-		}
-	}
-}
-
 // blockers are always exposed, so that an alert sees a zero.
 var blockers = []msg.Blocker{
 	msg.Paused, msg.Suspended, msg.AwaitsSwap, msg.AwaitsVictims, msg.QueueApps, msg.UserApps, msg.GroupApps,
@@ -153,12 +137,12 @@ func (e *exposition) allot(m *Monitor, t *totals) {
 	for _, blocker := range blockers {
 		pending.add(0, string(blocker))
 	}
-	for _, census := range t.censuses {
+	for _, census := range t.surveys {
 		for blocker, count := range census.Blocked {
 			pending.add(float64(count), string(blocker))
 		}
 	}
-	e.histogram("allot_ask_wait_seconds", "Time from an ask's creation to its allocation.", nil, &t.Wait)
+	e.histogram("allot_ask_wait_seconds", "Time from an ask's creation to its allocation.").observe(stepBounds, t.Wait.Counts[:], t.Wait.Seconds)
 	e.counter("allot_inputs_total", "Updates that the loops have applied.").add(float64(t.Inputs))
 	e.counter("allot_allocation_runs_total", "Allocation runs; one serves a whole batch of updates.").add(float64(t.Runs))
 	e.counter("allot_preemptions_total", "Allocations told to leave for another's sake.").add(float64(t.Preempted))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/inspect"
 )
@@ -26,8 +27,8 @@ type Check struct {
 func (m *Monitor) Health() Health {
 	t, audit := m.totals(), m.audit()
 	checks := []Check{
-		{"Scheduling errors", t.RejectedAsks == 0, "No ask was malformed or named an unknown application or node", fmt.Sprintf("%d such asks were sent", t.RejectedAsks)},
-		{"Failed nodes", t.FailedNodes == 0, "No node was sent to an unknown partition", fmt.Sprintf("%d such nodes were sent", t.FailedNodes)},
+		refusalCheck("Scheduling errors", "ask", "was malformed or named an unknown application or node", t.RejectedAsks, t.lastRefused.ask),
+		refusalCheck("Failed nodes", "node", "was sent to an unknown partition", t.FailedNodes, t.lastRefused.node),
 		listCheck("Negative resources", "No partition has a negative amount", audit.NegativePartitions),
 		listCheck("Negative resources", "No node has a negative amount", audit.NegativeNodes),
 		listCheck("Consistency of data", "Each partition's capacity is the sum of its nodes", audit.InconsistentPartitions),
@@ -37,8 +38,36 @@ func (m *Monitor) Health() Health {
 		listCheck("Orphan allocation on app check", "Every allocation of an application is known to its node", audit.OrphansOnApps),
 		listCheck("Configuration", "The last queue file was applied", m.refusals()),
 		listCheck("Scheduling loop", "Every scheduling loop makes progress", m.Stuck()),
+		listCheck("Resource managers", "Every resource manager is connected", m.describe((*inspect.Manager).Absent)),
 	}
 	return Health{!slices.ContainsFunc(checks, func(c Check) bool { return !c.Succeeded }), checks}
+}
+
+// refusalLasts is how long a check fails after an input was refused.
+const refusalLasts = 5 * time.Minute
+
+// refusalTimes say when the counts of refused inputs were last seen to rise.
+type refusalTimes struct{ ask, node time.Time }
+
+func (r *refusalTimes) follow(before, after *inspect.Counters, now time.Time) {
+	if after.RejectedAsks > before.RejectedAsks {
+		r.ask = now
+	}
+	if after.FailedNodes > before.FailedNodes {
+		r.node = now
+	}
+}
+
+func refusalCheck(name, noun, cause string, count uint64, last time.Time) Check {
+	diagnosis, counted := "no faults", fmt.Sprintf("%d %ss were", count, noun)
+	if count == 1 {
+		counted = "1 " + noun + " was"
+	}
+	if count > 0 {
+		diagnosis = fmt.Sprintf("%s refused since the core started, the last at %s: it %s", counted, last.UTC().Format(time.RFC3339), cause)
+	}
+	description := fmt.Sprintf("No %s %s in the last %.0f minutes", noun, cause, refusalLasts.Minutes())
+	return Check{name, count == 0 || time.Since(last) >= refusalLasts, description, diagnosis}
 }
 
 const faultsShown = 20
@@ -84,12 +113,15 @@ func (m *Monitor) refusals() []string {
 }
 
 // Stuck has a sentence for each loop that makes no progress.
-func (m *Monitor) Stuck() []string {
-	stuck := []string{}
+func (m *Monitor) Stuck() []string { return m.describe((*inspect.Manager).Stuck) }
+
+// describe gathers the sentences that are not empty.
+func (m *Monitor) describe(sentence func(*inspect.Manager) string) []string {
+	all := []string{}
 	for _, manager := range m.backend() {
-		if text := manager.Stuck(); text != "" {
-			stuck = append(stuck, text)
+		if text := sentence(&manager); text != "" {
+			all = append(all, text)
 		}
 	}
-	return stuck
+	return all
 }

@@ -32,8 +32,9 @@ type Monitor struct {
 	mu      sync.Mutex
 	watches map[uint64]*watch // by registration
 	// retired keeps the counters from falling when a registration ends.
-	retired inspect.Counters
-	history history
+	retired     inspect.Counters
+	lastRefused refusalTimes
+	history     history
 }
 
 // watch holds the latest samples of one registration, under the monitor's lock.
@@ -45,7 +46,7 @@ type watch struct {
 	partitions []inspect.Partition
 	sampled    stamp
 
-	censuses []*inspect.Census
+	surveys  []*survey
 	counted  stamp
 	restEnds time.Time
 
@@ -145,6 +146,7 @@ func (m *Monitor) sample(ctx context.Context, manager *inspect.Manager, w *watch
 	defer m.mu.Unlock()
 	w.sampling = false
 	if err == nil {
+		m.lastRefused.follow(&w.counters, &counters, time.Now())
 		w.counters, w.partitions, w.sampled = counters, partitions, stampOf(manager)
 	}
 }
@@ -153,9 +155,9 @@ func (m *Monitor) sample(ctx context.Context, manager *inspect.Manager, w *watch
 func (m *Monitor) survey(ctx context.Context, manager *inspect.Manager, w *watch, count, audit bool) {
 	if count {
 		began := time.Now()
-		if censuses, err := takeCensuses(ctx, manager); err == nil {
+		if surveys, err := takeSurveys(ctx, manager); err == nil {
 			m.mu.Lock()
-			w.censuses, w.counted = censuses, stampOf(manager)
+			w.surveys, w.counted = surveys, stampOf(manager)
 			w.restEnds = time.Now().Add(min(restFactor*time.Since(began), maxRest))
 			m.mu.Unlock()
 		}
@@ -172,16 +174,22 @@ func (m *Monitor) survey(ctx context.Context, manager *inspect.Manager, w *watch
 	w.surveying = false
 }
 
-func takeCensuses(ctx context.Context, manager *inspect.Manager) ([]*inspect.Census, error) {
-	var censuses []*inspect.Census
+// survey is the sample of one partition. It is never changed.
+type survey struct {
+	*inspect.Census
+	taken time.Time
+}
+
+func takeSurveys(ctx context.Context, manager *inspect.Manager) ([]*survey, error) {
+	var surveys []*survey
 	for _, partition := range manager.Config.Partitions {
 		census, err := inspect.TakeCensus(ctx, manager, partition.Name)
 		if err != nil {
 			return nil, err
 		}
-		censuses = append(censuses, census)
+		surveys = append(surveys, &survey{Census: census, taken: time.Now()})
 	}
-	return censuses, nil
+	return surveys, nil
 }
 
 // totals are the latest samples of all resource managers, added up.
@@ -189,15 +197,16 @@ type totals struct {
 	inspect.Counters
 	apps                     [msg.AppStates]int
 	allocations, pendingAsks int
-	censuses                 []*inspect.Census
+	surveys                  []*survey
+	lastRefused              refusalTimes
 }
 
 // sum needs the lock.
 func (m *Monitor) sum() *totals {
-	t := &totals{Counters: m.retired}
+	t := &totals{Counters: m.retired, lastRefused: m.lastRefused}
 	for _, w := range m.watches {
 		t.Add(&w.counters)
-		t.censuses = append(t.censuses, w.censuses...)
+		t.surveys = append(t.surveys, w.surveys...)
 		for i := range w.partitions {
 			partition := &w.partitions[i]
 			t.allocations += partition.Allocations

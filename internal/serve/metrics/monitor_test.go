@@ -13,7 +13,6 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/inspect"
-	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -23,9 +22,11 @@ type fakeLoop struct {
 
 	mu            sync.Mutex
 	pulse         inspect.Pulse
+	left          bool
 	extra         map[string]string
 	counters      inspect.Counters
 	queues        []inspect.Queue
+	backlogs      map[string]*inspect.Backlog
 	audit         inspect.Audit
 	reads, audits int
 }
@@ -47,7 +48,7 @@ func (f *fakeLoop) backend() []inspect.Manager {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	cfg := &config.Config{Partitions: []*config.Partition{{Name: "default"}}}
-	return []inspect.Manager{{Reader: f, ID: "rm", Names: resource.NewNames(), Config: cfg, Extra: f.extra, Pulse: f.pulse}}
+	return []inspect.Manager{{Reader: f, ID: "rm", Names: resource.NewNames(), Config: cfg, Extra: f.extra, Pulse: f.pulse, Left: f.left}}
 }
 
 // read hangs, as a real read does, while the loop is busy.
@@ -78,7 +79,9 @@ func (f *fakeLoop) Audit(ctx context.Context) (inspect.Audit, error) {
 	return read(ctx, f, func() inspect.Audit { f.audits++; return f.audit })
 }
 
-func (f *fakeLoop) Blocked(context.Context, string) (map[msg.Blocker]int, error) { return nil, nil }
+func (f *fakeLoop) Backlogs(ctx context.Context, _ string) (map[string]*inspect.Backlog, error) {
+	return read(ctx, f, func() map[string]*inspect.Backlog { return f.backlogs })
+}
 
 func (f *fakeLoop) Nodes(context.Context, string, inspect.NodeQuery, func(*inspect.Node) error) error {
 	return nil
@@ -98,10 +101,15 @@ func pass(d time.Duration) {
 	synctest.Wait()
 }
 
+func scrape(m *Monitor, query string) *httptest.ResponseRecorder {
+	reply := httptest.NewRecorder()
+	m.Handler(nil).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/?"+query, nil))
+	return reply
+}
+
 func wantSeries(t *testing.T, m *Monitor, lines ...string) {
 	t.Helper()
-	reply := httptest.NewRecorder()
-	m.Handler().ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/", nil))
+	reply := scrape(m, "")
 	if reply.Code != http.StatusOK {
 		t.Fatalf("status %d: %s", reply.Code, reply.Body)
 	}
@@ -158,6 +166,34 @@ func TestARefusedConfigShowsAtOnce(t *testing.T) {
 			t.Errorf("health says %q", got)
 		}
 		wantSeries(t, m, "allot_config_last_reload_successful 0")
+	})
+}
+
+func TestHealthRecoversFromARefusedInput(t *testing.T) {
+	withMonitor(t, func(t *testing.T, f *fakeLoop, m *Monitor) {
+		f.change(func() { f.counters.RejectedAsks = 1 })
+		pass(4 * time.Minute)
+		f.change(func() { f.counters.FailedNodes = 2 })
+		pass(time.Second)
+		const nodes = "Failed nodes: 2 nodes were refused since the core started, the last at 2000-01-01T00:04:01Z: it was sent to an unknown partition"
+		if got := failures(m); !strings.HasPrefix(got, "Scheduling errors: 1 ask was refused") || !strings.HasSuffix(got, nodes) {
+			t.Errorf("health says %q", got)
+		}
+		if pass(time.Minute); failures(m) != nodes {
+			t.Errorf("five minutes after the ask, health says %q", failures(m))
+		}
+		if pass(4 * time.Minute); !m.Health().Healthy {
+			t.Errorf("five minutes after the nodes, health says %q", failures(m))
+		}
+	})
+}
+
+func TestHealthFailsWhileAResourceManagerIsAway(t *testing.T) {
+	withMonitor(t, func(t *testing.T, f *fakeLoop, m *Monitor) {
+		f.change(func() { f.left = true })
+		if got := failures(m); !strings.HasPrefix(got, `Resource managers: the resource manager "rm" has disconnected`) || len(m.Stuck()) > 0 {
+			t.Errorf("health says %q, and the probe %q", got, m.Stuck())
+		}
 	})
 }
 

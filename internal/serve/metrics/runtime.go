@@ -5,8 +5,6 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"strconv"
-
-	"github.com/prometheus/client_golang/prometheus"
 )
 
 // runtime adds the Go runtime's figures under the names that YuniKorn gives them.
@@ -52,14 +50,12 @@ func (e *exposition) runtime() {
 }
 
 func (e *exposition) bySize(stats *runtime.MemStats, name, help string, pick func(mallocs, frees uint64) uint64) {
-	var count uint64
+	var sizes []float64
+	var counts []uint64
 	var bytes float64
-	buckets := map[float64]uint64{}
 	for _, class := range stats.BySize {
 		n := pick(class.Mallocs, class.Frees)
-		count, bytes = count+n, bytes+float64(n)*float64(class.Size)
-		buckets[float64(class.Size)] = count
+		sizes, counts, bytes = append(sizes, float64(class.Size)), append(counts, n), bytes+float64(n)*float64(class.Size)
 	}
-	desc := prometheus.NewDesc("yunikorn_runtime_go_alloc_bysize_"+name, help+", by size in bytes.", nil, nil)
-	e.out <- prometheus.MustNewConstHistogram(desc, count, bytes, buckets)
+	e.histogram("yunikorn_runtime_go_alloc_bysize_"+name, help+", by size in bytes.").observe(sizes, counts, bytes)
 }

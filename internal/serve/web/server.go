@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
 	"github.com/allot-scheduler/allot/internal/events"
@@ -35,6 +36,8 @@ type Options struct {
 	// ConfigError reports a queue file that never reached a resource manager.
 	ConfigError func() error
 	Profiling   bool
+	// Metrics, unless nil, are served beside the core's own.
+	Metrics prometheus.Gatherer
 }
 
 // Server is the http.Handler of one core.
@@ -69,11 +72,12 @@ func New(options Options) *Server {
 	api := &yuniKornAPI{directory: dir, monitor: monitor, started: time.Now()}
 	feed := &eventFeed{ring: options.Events, instance: uuid.NewString()}
 	files := &fileChecks{directory: dir, checking: make(turn, 1), planning: make(turn, 1)}
-	s.addYuniKornRoutes(api, feed, files)
+	s.addYuniKornRoutes(api, feed, files, monitor.Handler(options.Metrics))
 	s.addDebugRoutes(&stateDump{directory: dir, api: api, streams: &feed.streams, log: options.Logger}, options.Profiling)
 	operator := &operatorAPI{directory: dir, operator: options.Operator, forget: options.Forget, token: options.Token, log: options.Logger}
 	s.addAllotRoutes(&allotAPI{directory: dir, monitor: monitor, events: options.Events, operator: operator}, files)
 	s.addOperatorRoutes(operator)
+	s.addReportRoutes(options.Operator)
 	return s
 }
 
@@ -85,7 +89,7 @@ func (s *Server) Close() {
 	s.monitor.Stop()
 }
 
-func (s *Server) addYuniKornRoutes(api *yuniKornAPI, feed *eventFeed, files *fileChecks) {
+func (s *Server) addYuniKornRoutes(api *yuniKornAPI, feed *eventFeed, files *fileChecks, scrape http.Handler) {
 	const prefix, partition = "/ws/v1", "/partition/{partition}"
 	get := func(path string, handle handler) {
 		s.router.add(http.MethodGet, prefix+path, anyOrigin(s.directory.bounded(handle)))
@@ -115,7 +119,7 @@ func (s *Server) addYuniKornRoutes(api *yuniKornAPI, feed *eventFeed, files *fil
 	get("/scheduler/node-utilizations", api.getUtilizations)
 	get("/scheduler/node-utilization", api.getDominantUtilization)
 	s.router.add(http.MethodPost, prefix+"/validate-conf", anyOrigin(s.directory.bounded(files.postValidate)))
-	s.router.add(http.MethodGet, prefix+"/metrics", s.directory.bounded(delegate(s.monitor.Handler())))
+	s.router.add(http.MethodGet, prefix+"/metrics", s.directory.bounded(delegate(scrape)))
 	for _, name := range []string{"/stack", "/fullstatedump"} {
 		s.router.add(http.MethodGet, prefix+name, func(c *call) error {
 			redirect(c.w, c.r, "/debug"+name)
