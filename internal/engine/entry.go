@@ -40,8 +40,9 @@ func (e *entry) addApp(in *msg.AddApp) {
 	record := &books.Record{ID: in.ID, User: in.User, Groups: in.Groups, Submitted: b.Env.Now}
 	var q *books.Queue
 	var declared uint32
+	tags := in.Declared()
 	if err == nil {
-		q, declared, err = e.chooseQueue(in, forced)
+		q, declared, err = e.chooseQueue(in, &tags, forced)
 	}
 	if err != nil {
 		e.life.reject(record, err.Error())
@@ -49,8 +50,8 @@ func (e *entry) addApp(in *msg.AddApp) {
 	}
 	app := b.Apps.Open(record, q, e.gangs.Declare(in))
 	app.Declared, app.Diversion = declared, b.Queues.Tree.Diversion(in, q.Queue)
-	if tags := books.ReadTopologyTags(func(key string) string { return in.Tags[key] }); tags != (books.TopologyTags{}) {
-		b.Levels.Declare(app, nil, tags)
+	if tags.Topology != (msg.Topology{}) {
+		b.Levels.Declare(app, nil, tags.Topology)
 	}
 	b.Env.Shim.AppAccepted(in.ID)
 }
@@ -80,7 +81,7 @@ func identify(in *msg.AddApp, forced bool) (*msg.AddApp, error) {
 }
 
 // chooseQueue also returns the run time that the application declares.
-func (e *entry) chooseQueue(in *msg.AddApp, forced bool) (q *books.Queue, declared uint32, err error) {
+func (e *entry) chooseQueue(in *msg.AddApp, tags *msg.Declared, forced bool) (q *books.Queue, declared uint32, err error) {
 	placed, err := e.books.Queues.Tree.Place(in, forced)
 	if err != nil {
 		return nil, 0, err
@@ -90,7 +91,7 @@ func (e *entry) chooseQueue(in *msg.AddApp, forced bool) (q *books.Queue, declar
 			e.followQuota(q)
 		}
 	}
-	declared, err = calendar.DeclaredByApp(in.Tags, q)
+	declared, err = calendar.Runtime(tags, q)
 	if err = cmp.Or(err, e.gangs.Check(in.Gang, q)); err != nil && !forced {
 		e.pruner.noteIfEmpty(q)
 		return nil, 0, err

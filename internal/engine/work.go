@@ -60,19 +60,19 @@ func (w *work) takeAsk(in *msg.Ask) (problem string) {
 // takeNewAsk takes in work that runs already whatever its tags say.
 func (w *work) takeNewAsk(in *msg.Ask, app *books.App, n *books.Node) (problem string) {
 	b := w.books
-	if len(in.Tags) == 0 {
+	tags := in.Declared()
+	if !tags.HasRuntime && tags.Topology == (msg.Topology{}) {
 		w.addAsk(b.Apps.NewAsk(in, app), n, app.Declared)
 		return ""
 	}
-	declared, err := calendar.DeclaredByAsk(in.Tags, app.Queue)
-	topology := books.ReadTopologyTags(in.Tag)
-	conflict := topology.Conflict(app)
+	declared, err := calendar.Runtime(&tags, app.Queue)
+	conflict := app.Conflict(tags.Topology)
 	if err = cmp.Or(err, conflict); err != nil && n == nil {
 		return err.Error()
 	}
 	a := b.Apps.NewAsk(in, app)
-	if topology != (books.TopologyTags{}) && conflict == nil {
-		b.Levels.Declare(app, a, topology)
+	if tags.Topology != (msg.Topology{}) && conflict == nil {
+		b.Levels.Declare(app, a, tags.Topology)
 	}
 	w.addAsk(a, n, cmp.Or(declared, app.Declared))
 	return ""

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/allot-scheduler/allot/internal/msg"
@@ -31,6 +32,10 @@ const maxKeptItems = 1 << 14
 func (b *inbox) push(items ...Item) {
 	b.mu.Lock()
 	wasEmpty := len(b.items) == 0
+	if cap(b.items)-len(b.items) < len(items) {
+		// Doubling copies a burst once over; append would do so four times.
+		b.items = slices.Grow(b.items, len(b.items)+len(items))
+	}
 	b.items = append(b.items, items...)
 	b.mu.Unlock()
 	if wasEmpty {

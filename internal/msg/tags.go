@@ -16,13 +16,3 @@ func (a *AddApp) Tag(key string) string {
 	}
 	return value
 }
-
-// Tag returns the value of the tag with just this key, or "".
-func (a *Ask) Tag(key string) string {
-	for _, tag := range a.Tags {
-		if tag.Key == key {
-			return tag.Value
-		}
-	}
-	return ""
-}

@@ -135,6 +135,14 @@ func (s *Sum) getOther(id ID) int64 {
 	return 0
 }
 
+// OthersTotal adds up the amounts of all resources but vcore, memory and pods.
+func (s *Sum) OthersTotal() (sum int64) {
+	for i := range s.others {
+		sum = Add(sum, s.others[i].read())
+	}
+	return sum
+}
+
 // Covers reports whether the sum has at least as much of everything in size.
 func (s *Sum) Covers(size Vector) bool {
 	for _, e := range size {

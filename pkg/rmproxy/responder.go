@@ -43,6 +43,8 @@ type responder struct {
 	apps        *si.ApplicationResponse
 	allocations *si.AllocationResponse
 
+	announcements slab[announcement]
+	questions     slab[si.PredicatesArgs]
 	// Responses share the wire form of recent sizes, and of the last policy.
 	policy *si.PreemptionPolicy
 	sizes  [64]wireSize
@@ -147,7 +149,7 @@ type announcement struct {
 // Allocated tells a shim in process at once and alone: it must have assumed this
 // pod before it judges the next, and it skips the rest of a response that fails.
 func (r *responder) Allocated(ask *msg.Ask, size resource.Vector, node string) {
-	one := &announcement{}
+	one := r.announcements.take()
 	if r.policy == nil || r.policy.AllowPreemptSelf != ask.Preemptible || r.policy.AllowPreemptOther != ask.MayPreempt {
 		r.policy = &si.PreemptionPolicy{AllowPreemptSelf: ask.Preemptible, AllowPreemptOther: ask.MayPreempt}
 	}
@@ -201,9 +203,12 @@ func (r *responder) Predicate(key, node string, allocate bool) error {
 		return nil
 	}
 	r.Flush()
+	args := r.questions.take()
+	args.AllocationKey, args.NodeID, args.Allocate = key, node, allocate
 	r.manager.Doing(loop.InPredicates)
-	defer r.manager.Doing(loop.Working)
-	return r.callback.Predicates(&si.PredicatesArgs{AllocationKey: key, NodeID: node, Allocate: allocate})
+	err := r.callback.Predicates(args)
+	r.manager.Doing(loop.Working)
+	return err
 }
 
 func (r *responder) PreemptionPredicate(key, node string, victims []string, start int) (index int, ok bool) {

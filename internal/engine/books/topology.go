@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/allot-scheduler/allot/internal/demand"
 	"github.com/allot-scheduler/allot/internal/msg"
@@ -97,22 +96,8 @@ func (t *Topology) Anchor(l *Level) *Domain {
 	return nil
 }
 
-// TopologyTags are the attributes that an application or an ask names.
-type TopologyTags struct{ Required, Preferred string }
-
-// LabelTag is put before a tag's key by Apache's shim, when it comes from a pod's label.
-const LabelTag = "kubernetes.io/label/"
-
-// ReadTopologyTags finds the tags with a function that returns the value of a key, or "".
-func ReadTopologyTags(tag func(key string) string) TopologyTags {
-	return TopologyTags{
-		Required:  strings.TrimSpace(cmp.Or(tag(msg.TopologyRequired), tag(LabelTag+msg.TopologyRequired))),
-		Preferred: strings.TrimSpace(cmp.Or(tag(msg.TopologyPreferred), tag(LabelTag+msg.TopologyPreferred))),
-	}
-}
-
 // Conflict returns an error if the application has named other attributes before.
-func (tags TopologyTags) Conflict(app *App) error {
+func (app *App) Conflict(tags msg.Topology) error {
 	if t := app.Topology; t != nil {
 		return cmp.Or(t.Required.conflict(msg.TopologyRequired, tags.Required), t.Preferred.conflict(msg.TopologyPreferred, tags.Preferred))
 	}
@@ -143,7 +128,7 @@ func (s *Levels) Within(size *demand.Size) *Level {
 
 // Declare gives an application a topology, or adds to the one that it has. by is the new
 // ask that has the tags, or nil if the application has them. They must not conflict.
-func (s *Levels) Declare(app *App, by *Ask, tags TopologyTags) {
+func (s *Levels) Declare(app *App, by *Ask, tags msg.Topology) {
 	if by != nil {
 		by.Edit().namesTopology = true
 	}

@@ -106,13 +106,7 @@ func (r *ranks) queueKey(key sorter.Key, br *branch) sorter.Key {
 	// More pending goes first. Comparing in this order agrees with "at least as much of
 	// everything", and also ranks the queues that this leaves tied.
 	pending := &br.Pending
-	var others int64
-	for id, amount := range pending.All() {
-		if id > resource.Pods {
-			others = resource.Add(others, amount)
-		}
-	}
-	return append(key, -pending.Get(resource.VCore), -pending.Get(resource.Memory), -pending.Get(resource.Pods), -others, int64(br.Seq))
+	return append(key, -pending.Get(resource.VCore), -pending.Get(resource.Memory), -pending.Get(resource.Pods), -pending.OthersTotal(), int64(br.Seq))
 }
 
 func (br *branch) appendRank(key sorter.Key, share float64) sorter.Key {
@@ -126,9 +120,17 @@ func (br *branch) appendRank(key sorter.Key, share float64) sorter.Key {
 // nearest max, else of the cluster.
 func (r *ranks) fairShare(br *branch) float64 {
 	var fixed, floating float64
+	capped := br.Queue.Queue
+	for capped != nil && capped.Max == nil {
+		capped = capped.Parent
+	}
 	for id, amount := range br.Consumption().All() {
-		whole, defined := br.Guaranteed.Lookup(id)
-		for above := br.Queue.Queue; !defined && above != nil; above = above.Parent {
+		var whole int64
+		var defined bool
+		if br.Guaranteed != nil {
+			whole, defined = br.Guaranteed.Lookup(id)
+		}
+		for above := capped; !defined && above != nil; above = above.Parent {
 			whole, defined = above.Max.Lookup(id)
 		}
 		if defined && whole == 0 {

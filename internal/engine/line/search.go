@@ -28,7 +28,9 @@ const maxDoubted = 16
 // says that an earlier one may lack only room.
 func (l *Line) Next() (s *books.Shape, passedOver bool) {
 	b, root := l.books, l.books.Queues.Root
-	s = l.First(root, Goal{})
+	if s = l.search.head(l.branchOf(root)); s == nil {
+		s = l.First(root, Goal{})
+	}
 	isKeptBack := func(s *books.Shape) bool {
 		return s.Needs&demand.NodeRoom != 0 && b.Bookings.Doubts(s.Head) && s.Demand().Needs&demand.Guess != 0 && !b.CanRun(s.Head)
 	}

@@ -67,7 +67,10 @@ func (s *Search) Start(x *Index, size resource.Vector, among Set, only bool) {
 	s.index, s.size, s.among, s.only = x, size, among, only
 	s.wanted, s.scarce, s.cursors = 0, false, [maxColumns]cursor{}
 	for _, e := range size {
-		column := slices.Index(x.columns, e.ID)
+		column := int(e.ID) // the well-known resources come first
+		if e.ID > resource.Pods {
+			column = slices.Index(x.columns, e.ID)
+		}
 		if column < 0 {
 			if carriers := x.carriersOf(e.ID); len(carriers) <= fewCarriers {
 				s.startAmong(carriers)
