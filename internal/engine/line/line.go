@@ -23,9 +23,11 @@ type Line struct {
 	laneWaiters map[*ugm.Usage][]*lane
 	ranks       ranks
 
-	search search
-	key    sorter.Key
-	front  demand.Front
+	// flowing says that the last search found work without passing any over.
+	flowing bool
+	search  search
+	key     sorter.Key
+	front   demand.Front
 }
 
 // branch is a queue's part of the line.

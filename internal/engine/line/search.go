@@ -28,8 +28,12 @@ const maxDoubted = 16
 // says that an earlier one may lack only room.
 func (l *Line) Next() (s *books.Shape, passedOver bool) {
 	b, root := l.books, l.books.Queues.Root
-	if s = l.search.head(l.branchOf(root)); s == nil {
+	if l.flowing {
+		s = l.search.head(l.branchOf(root))
+	}
+	if s == nil {
 		s = l.First(root, Goal{})
+		l.flowing = s != nil && !l.search.passedOver
 	}
 	isKeptBack := func(s *books.Shape) bool {
 		return s.Needs&demand.NodeRoom != 0 && b.Bookings.Doubts(s.Head) && s.Demand().Needs&demand.Guess != 0 && !b.CanRun(s.Head)
