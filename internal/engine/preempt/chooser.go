@@ -2,6 +2,7 @@ package preempt
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/engine/books"
@@ -15,13 +16,15 @@ type warrant interface {
 	grade(a *books.Ask) (grade, bool)
 	// spares reports whether the guarantees allow v to be taken on top of earlier losses,
 	// for the sake of the contended resources.
-	spares(v *victim, contended resource.Vector, earlier losses) bool
+	spares(v *victim, contended resource.Vector, earlier *losses) bool
 }
 
 // chooser picks victims under a warrant, beside those that its plan has already.
 type chooser struct {
 	*common
 	warrant warrant
+	// reclaim is set if the warrant weighs shares.
+	reclaim *reclaim
 	// prefer orders the candidates.
 	prefer func(a, b victim) int
 	plan   plan
@@ -46,9 +49,15 @@ func (c *chooser) victimOf(a *books.Ask) (victim, bool) {
 	switch v.frees = v.size; {
 	case !isMember(a):
 	case c.plan.breaks(a.App) || c.broken.has(a.App):
-		v.grade.margin = lostAnyway
+		v.grade.margin, v.grade.needed = lostAnyway, false
 	default:
 		v.loss = a.App.Allocations + a.App.Gang.Placed()
+	}
+	if c.disruptor != nil {
+		v.budgets = c.disruptor.BudgetsOf(a.Spec)
+	}
+	if c.reclaim != nil {
+		v.forfeit = c.reclaim.forfeitOf(&v)
 	}
 	return v, true
 }
@@ -63,7 +72,7 @@ func (c *chooser) candidatesOn(n *books.Node, wanted, contended resource.Vector)
 			continue
 		}
 		v, allowed := c.victimOf(a)
-		if !allowed || !c.warrant.spares(&v, contended, c.plan.losses) {
+		if !allowed || !c.warrant.spares(&v, contended, &c.plan.losses) {
 			continue
 		}
 		if a.Spec.Placeholder {
@@ -88,7 +97,7 @@ func (c *chooser) cover(candidates []victim, lack, contended resource.Vector) (b
 	}
 	best, covered = c.coverInOrder(candidates, lack, contended)
 	least := tollOf(best)
-	if covered && least.lost == 1 || !covered && !addUpTo(candidates, lack) {
+	if covered && least.lost == 1 && least.breaches == 0 || !covered && !addUpTo(candidates, lack) {
 		return best, covered
 	}
 	if covered {
@@ -161,11 +170,14 @@ func measureHelp(candidates []victim, lack resource.Vector) {
 // others make needless.
 func (c *chooser) coverInOrder(candidates []victim, lack, contended resource.Vector) (victims []victim, covered bool) {
 	var freed resource.Sum
-	for i := 0; i < len(candidates) && !freed.Covers(lack); i++ {
-		if v := &candidates[i]; helps(v, &freed, lack) && c.warrant.spares(v, contended, c.plan.losses) {
-			victims = append(victims, *v)
-			freed.Add(v.frees)
-			c.plan.losses.add(v)
+	for v := range c.breachesLast(candidates) {
+		if !helps(v, &freed, lack) || !c.warrant.spares(v, contended, &c.plan.losses) {
+			continue
+		}
+		victims = append(victims, *v)
+		c.plan.losses.add(v)
+		if freed.Add(v.frees); freed.Covers(lack) {
+			break
 		}
 	}
 	if c.plan.losses.removeAll(victims); !freed.Covers(lack) {
@@ -178,7 +190,40 @@ func (c *chooser) coverInOrder(candidates []victim, lack, contended resource.Vec
 			freed.Add(victims[i].frees)
 		}
 	}
-	return victims, true
+	return c.markBreaches(victims), true
+}
+
+// breachesLast yields candidates in order, but puts off those that would break a budget on
+// top of the losses at their turn.
+func (c *chooser) breachesLast(candidates []victim) iter.Seq[*victim] {
+	return func(yield func(*victim) bool) {
+		var putOff []*victim
+		for i := range candidates {
+			if v := &candidates[i]; c.plan.losses.breaksBudget(v) {
+				putOff = append(putOff, v)
+			} else if !yield(v) {
+				return
+			}
+		}
+		for _, v := range putOff {
+			if !yield(v) {
+				return
+			}
+		}
+	}
+}
+
+// markBreaches completes the grades of victims that are chosen.
+func (c *chooser) markBreaches(victims []victim) []victim {
+	if c.disruptor == nil {
+		return victims
+	}
+	for i := range victims {
+		victims[i].grade.breaksBudget = c.plan.losses.breaksBudget(&victims[i])
+		c.plan.losses.add(&victims[i])
+	}
+	c.plan.losses.removeAll(victims)
+	return victims
 }
 
 func helps(v *victim, freed *resource.Sum, lack resource.Vector) bool {
@@ -190,8 +235,8 @@ func helps(v *victim, freed *resource.Sum, lack resource.Vector) bool {
 func (c *chooser) confirm(t *fit.Trial, n *books.Node, victims, candidates []victim, contended resource.Vector) (confirmed []victim, passed bool) {
 	offered := append(c.reordered[:0], victims...)
 	c.plan.losses.addAll(victims)
-	for i := range candidates {
-		if v := &candidates[i]; !includes(victims, v.ask) && c.warrant.spares(v, contended, c.plan.losses) {
+	for v := range c.breachesLast(candidates) {
+		if !includes(victims, v.ask) && c.warrant.spares(v, contended, &c.plan.losses) {
 			offered = append(offered, *v)
 			c.plan.losses.add(v)
 		}
@@ -211,7 +256,7 @@ func (c *chooser) confirm(t *fit.Trial, n *books.Node, victims, candidates []vic
 			count++
 		}
 	}
-	return slices.Clone(offered[:count]), true
+	return c.markBreaches(slices.Clone(offered[:count])), true
 }
 
 // appendWork appends the allocations that victims found on n have there.

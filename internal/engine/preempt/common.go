@@ -5,6 +5,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/fit"
 	"github.com/allot-scheduler/allot/internal/engine/line"
 	"github.com/allot-scheduler/allot/internal/engine/nodes"
+	"github.com/allot-scheduler/allot/internal/msg"
 )
 
 const (
@@ -21,11 +22,14 @@ type common struct {
 	line   *line.Line
 	finder *fit.Finder
 	commit books.Commit
+	// disruptor is nil if the driver keeps no disruption budgets.
+	disruptor msg.Disruptor
 
 	// changes counts the changes in the books, and round those that could give a lost hunt
 	// another outcome.
 	changes, round uint64
 	broken         brokenGangs
+	families       families
 	// A hunt starts at the slot of the node, and at the queue, where the last found victims.
 	lastWon  int
 	lastPrey *books.Queue
@@ -45,7 +49,7 @@ func (c *common) mayHunt(a *books.Ask, g ground) bool {
 		return false
 	}
 	d := a.Demand()
-	return g.applies(c.books, a, d) && !c.books.Gate.Check(&books.Request{Demand: d, Account: a.App.Account, Waived: books.Booked}).Refused()
+	return g.applies(c, a, d) && !c.books.Gate.Check(&books.Request{Demand: d, Account: a.App.Account, Waived: books.Booked}).Refused()
 }
 
 // evict commits a proposal, and reports whether it was applied.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/engine/books"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // maxBroken bounds the gangs that are remembered. The members of an older one were of no
@@ -22,6 +23,10 @@ type brokenGang struct {
 	members []*books.Ask // as they were when it broke
 	// wholeAt is the application's count of grants once every victim has a successor.
 	wholeAt int64
+	// evicted are the victims that had yet to end at change checkedAt, and leaving their sum.
+	evicted   []*books.Ask
+	leaving   resource.Vector
+	checkedAt uint64
 }
 
 func (b brokenGangs) find(app *books.App) *brokenGang {
@@ -38,6 +43,24 @@ func (b brokenGangs) has(app *books.App) bool {
 	return g != nil && app.Grants < g.wholeAt
 }
 
+// leavingOf sums the members that have been evicted from a gang and have yet to end, as of
+// some count of changes.
+func (b brokenGangs) leavingOf(app *books.App, changes uint64) resource.Vector {
+	g := b.find(app)
+	if g == nil {
+		return nil
+	}
+	if g.checkedAt != changes {
+		var sum resource.Sum
+		g.evicted = slices.DeleteFunc(g.evicted, func(a *books.Ask) bool { return a.State != books.Allocated })
+		for _, a := range g.evicted {
+			sum.Add(a.Size.Vector)
+		}
+		g.leaving, g.checkedAt = sum.Vector(), changes
+	}
+	return g.leaving
+}
+
 // note records the gangs that evictions have broken.
 func (b *brokenGangs) note(evicted []*books.Ask) {
 	b.tidy()
@@ -50,7 +73,7 @@ func (b *brokenGangs) note(evicted []*books.Ask) {
 			g = &brokenGang{app: a.App, members: runningMembers(a.App), wholeAt: a.App.Grants}
 			*b = append(*b, g)
 		}
-		g.wholeAt++
+		g.wholeAt, g.evicted, g.checkedAt = g.wholeAt+1, append(g.evicted, a), 0
 	}
 	*b = slices.Delete(*b, 0, max(0, len(*b)-maxBroken))
 }

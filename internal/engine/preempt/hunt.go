@@ -71,6 +71,10 @@ func (c *common) newHunt(a *books.Ask, g ground, earlier *findings) *hunt {
 	lowest := slices.MinFunc(h.members, func(x, y *books.Ask) int { return cmp.Compare(x.Spec.Priority, y.Spec.Priority) })
 	h.right = right{books: c.books, ground: g, lowest: lowest, size: d.Size, retryAt: books.Never, prey: c.prey}
 	h.chooser = chooser{common: c, warrant: &h.right, prefer: byPreference}
+	if g == byShare {
+		h.reclaim = &reclaim{common: c, leaf: a.App.Queue, size: d.Size.Vector, losses: &h.plan.losses, retryAt: books.Never}
+		h.right.reclaim = h.reclaim
+	}
 	if len(h.members) == 1 {
 		h.plan.losses = c.noLosses
 	}
@@ -100,7 +104,10 @@ func (h *hunt) takeTurn() outcome {
 	if !h.books.Nodes.AnyLargeEnough(h.member().Size.Vector) {
 		return lost
 	}
-	h.right.refresh()
+	if h.right.refresh(); h.reclaim != nil && h.reclaim.dueAt(h.head) > h.books.Env.Now {
+		h.right.retryAt = h.reclaim.dueAt(h.head)
+		return lost
+	}
 	if h.survey == nil {
 		h.begin()
 	}

@@ -47,10 +47,10 @@ func (k *asker) look() {
 		}
 	}
 	shapes, full := 0, false
-	onlyByPriority := q.Guarantor() == nil && q.Policy.SortByPriority && q.Children.Len() == 0
+	onlyByPriority := q.Guarantor() == nil && !q.Policy.ReclaimShare && q.Policy.SortByPriority && q.Children.Len() == 0
 	k.line.First(q, line.Goal{
 		Admits: func(leaf *books.Queue, d demand.Demand) bool {
-			return leaf == q && (byGuarantee.admits(b, q, d) || byPriority.admits(b, q, d))
+			return leaf == q && (byGuarantee.admits(k.common, q, d) || byShare.admits(k.common, q, d) || byPriority.admits(k.common, q, d))
 		},
 		Accepts: func(s *books.Shape) bool {
 			if onlyByPriority && !mayOutrank(q, s.App.Priorities.Highest().Value) {
@@ -61,6 +61,9 @@ func (k *asker) look() {
 			return full || shapes == shapesPerLook
 		},
 	})
+	if q.Policy.ReclaimShare && k.families.isStale(k.changes) {
+		k.hasCome(k.families.since.Add(freshness))
+	}
 	switch {
 	case full:
 		k.lookAt = b.Env.Now

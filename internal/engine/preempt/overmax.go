@@ -18,7 +18,7 @@ type overQuota struct{}
 
 func (overQuota) grade(a *books.Ask) (grade, bool) { return forcedGrade(a), true }
 
-func (overQuota) spares(v *victim, exceeded resource.Vector, earlier losses) bool {
+func (overQuota) spares(v *victim, exceeded resource.Vector, earlier *losses) bool {
 	for q := v.ask.App.Queue; q != nil; q = q.Above {
 		if !earlier.keepsAll(q, exceeded, v) {
 			return false
@@ -167,12 +167,12 @@ func (s *shedder) shedNext(over *books.Queue) {
 		p.chooser = chooser{common: s.common, warrant: overQuota{}, prefer: smallerFirst}
 		p.left, p.stock = p.amount, newStock(p.queue, smallerFirst)
 	}
-	v, more := p.stock.step(&p.chooser, p.amount, grade{}, func(*books.Queue) bool { return true })
+	v, more := p.stock.step(&p.chooser, p.amount, grade{}, &s.noLosses, func(*books.Queue) bool { return true })
 	if !more || len(p.left) == 0 {
 		s.portions = s.portions[:last]
 		return
 	}
-	if v == nil || !v.size.Within(p.amount) || !v.size.Overlaps(p.left.Min(excessOf(over))) || !p.chooser.warrant.spares(v, p.left, nil) {
+	if v == nil || !v.size.Within(p.amount) || !v.size.Overlaps(p.left.Min(excessOf(over))) || !p.chooser.warrant.spares(v, p.left, &s.noLosses) {
 		return
 	}
 	if one := []victim{*v}; p.chooser.listPlaceholders(one) {

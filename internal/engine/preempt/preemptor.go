@@ -4,6 +4,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/internal/engine/fit"
 	"github.com/allot-scheduler/allot/internal/engine/line"
+	"github.com/allot-scheduler/allot/internal/msg"
 )
 
 // Preemptor makes the evictions of one partition.
@@ -21,7 +22,8 @@ type Preemptor struct {
 // New returns the preemptor of books.
 func New(b *books.Books, l *line.Line, finder *fit.Finder, commit books.Commit) *Preemptor {
 	p := &Preemptor{askers: map[*books.Queue]*asker{}}
-	p.common = common{books: b, line: l, finder: finder, commit: commit, noLosses: losses{}, prey: map[*books.Queue]bool{}}
+	p.common = common{books: b, line: l, finder: finder, commit: commit, noLosses: newLosses(), prey: map[*books.Queue]bool{}, families: families{books: b}}
+	p.disruptor, _ = b.Env.Shim.(msg.Disruptor)
 	p.shedder = shedder{common: &p.common, over: map[*books.Queue]*overMax{}}
 	return p
 }
@@ -91,6 +93,6 @@ func (p *Preemptor) Forget(q *books.Queue) {
 		k.timer.Stop()
 		delete(p.askers, q)
 	}
-	delete(p.noLosses, q)
+	delete(p.noLosses.queues, q)
 	p.shedder.forget(q)
 }

@@ -29,7 +29,7 @@ func (s *sample) draw(from *stock, c *chooser, r *right, floor grade) {
 	if covered {
 		floor = topGrade
 	}
-	v, more := from.step(c, r.quotaLack, floor, r.isPrey)
+	v, more := from.step(c, r.quotaLack, floor, &s.losses, r.isPrey)
 	if s.complete = !more || covered && s.spare >= spareVictims; v == nil || s.drawn[pieceOf(v.ask)] {
 		return
 	}
@@ -38,10 +38,10 @@ func (s *sample) draw(from *stock, c *chooser, r *right, floor grade) {
 	}
 	s.drawn[pieceOf(v.ask)] = true
 	switch {
-	case helps(v, &s.freed, r.quotaLack) && r.spares(v, r.quotaLack, s.losses):
+	case helps(v, &s.freed, r.quotaLack) && r.spares(v, r.quotaLack, &s.losses):
 		s.freed.Add(v.size)
 		s.losses.add(v)
-	case s.spare < spareVictims && r.spares(v, r.quotaLack, nil):
+	case s.spare < spareVictims && r.spares(v, r.quotaLack, &losses{}):
 		s.spare++
 	default:
 		return

@@ -15,7 +15,7 @@ func (r requirement) grade(a *books.Ask) (grade, bool) {
 	return forcedGrade(a), a.Spec.Priority <= r.priority
 }
 
-func (requirement) spares(*victim, resource.Vector, losses) bool { return true }
+func (requirement) spares(*victim, resource.Vector, *losses) bool { return true }
 
 // forcedGrade serves where no queue is weighed against another. Unlike between queues, an
 // originator is taken later than work that has opted out.

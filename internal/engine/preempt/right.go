@@ -15,6 +15,8 @@ type ground uint8
 const (
 	// byGuarantee takes from other queues, for the nearest queue that has a guarantee.
 	byGuarantee ground = iota
+	// byShare takes from queues that have more than the ask's would, for their weight.
+	byShare
 	// byPriority takes work of lower priority from the ask's own leaf.
 	byPriority
 	grounds
@@ -22,11 +24,15 @@ const (
 
 // admits reports whether the ground could apply to a demand from leaf, and only other
 // work could be in its way. What it admits, it admits in every smaller size.
-func (g ground) admits(b *books.Books, leaf *books.Queue, d demand.Demand) bool {
-	request := books.Request{Demand: d, Queue: leaf, Waived: books.Withholding | books.Booked}
-	if g == byPriority {
+func (g ground) admits(c *common, leaf *books.Queue, d demand.Demand) bool {
+	b, request := c.books, books.Request{Demand: d, Queue: leaf, Waived: books.Withholding | books.Booked}
+	switch g {
+	case byPriority:
 		request.Waived |= books.Max
 		return leaf.Policy.PreemptWithin && !b.Gate.Check(&request).Refused()
+	case byShare:
+		request.Waived |= books.Max
+		return leaf.Policy.ReclaimShare && !b.Gate.Check(&request).Refused() && c.mayReclaim(leaf, d.Size.Vector)
 	}
 	request.Top = leaf.Guarantor()
 	return request.Top != nil && !b.Gate.Check(&request).Refused() && slices.ContainsFunc(request.Top.Guaranteed, func(e resource.Entry) bool {
@@ -35,12 +41,14 @@ func (g ground) admits(b *books.Books, leaf *books.Queue, d demand.Demand) bool 
 }
 
 // applies is the exact form of admits, for a pending ask and its demand.
-func (g ground) applies(b *books.Books, a *books.Ask, d demand.Demand) bool {
+func (g ground) applies(c *common, a *books.Ask, d demand.Demand) bool {
 	leaf := a.App.Queue
-	if !g.admits(b, leaf, d) {
+	switch {
+	case !g.admits(c, leaf, d):
 		return false
-	}
-	if g == byPriority {
+	case g == byShare:
+		return true
+	case g == byPriority:
 		return mayOutrank(leaf, a.Spec.Priority)
 	}
 	guarantor := leaf.Guarantor()
@@ -79,6 +87,8 @@ func owed(q *books.Queue, guarantee resource.Entry) int64 {
 type right struct {
 	books  *books.Books
 	ground ground
+	// reclaim is set if the ground is byShare.
+	reclaim *reclaim
 	// lowest is the ask, or the gang's member of lowest priority, and size that of all members.
 	lowest *books.Ask
 	size   *demand.Size
@@ -112,13 +122,15 @@ func (r *right) refresh() {
 			}
 		}
 	}
-	clear(r.prey)
+	if clear(r.prey); r.reclaim != nil {
+		r.reclaim.refresh()
+	}
 }
 
 // entitles reports whether the asker may contend for these resources. If its guarantee
 // names none of them, it must be within all that it does name.
 func (r *right) entitles(contended resource.Vector) bool {
-	if r.ground == byPriority {
+	if r.ground != byGuarantee {
 		return len(contended) > 0
 	}
 	named := contended.Overlaps(r.guarantor.Guaranteed)
@@ -132,8 +144,11 @@ func (r *right) isPrey(leaf *books.Queue) bool {
 	if len(leaf.Standings) == 0 || leaf.Policy.PreemptionDisabled || !leaf.Within(r.scope) {
 		return false
 	}
-	if r.ground == byPriority {
+	switch r.ground {
+	case byPriority:
 		return leaf == r.scope
+	case byShare:
+		return r.reclaim.rivalOf(leaf) != nil
 	}
 	is, known := r.prey[leaf]
 	if !known {
@@ -167,7 +182,9 @@ func (r *right) gradeIn(leaf *books.Queue, s books.Standing) (grade, bool) {
 		return raised
 	}
 	margin := raise(s.Priority(), leaf) - raise(r.lowest.Spec.Priority, own)
-	return grade{1 + s.Protection(), margin, s.Priority()}, margin < 0 || margin == 0 && r.ground == byGuarantee
+	g := grade{protection: 1 + s.Protection(), margin: margin, priority: s.Priority()}
+	g.needed = r.reclaim != nil && r.reclaim.rivalOf(leaf).hasFairShareAtMost
+	return g, margin < 0 || margin == 0 && r.ground != byPriority
 }
 
 // lowestIn returns the lowest grade that a victim in a leaf could have.
@@ -197,9 +214,12 @@ func (r *right) grade(a *books.Ask) (grade, bool) {
 // spares tests each queue on the victim's side. The two stricter cases are an asker with no
 // guarantee of anything contended, and a victim that won its own room by preemption. The
 // queue must then also keep its guarantee in some resource that both use.
-func (r *right) spares(v *victim, contended resource.Vector, earlier losses) bool {
-	if r.ground == byPriority {
+func (r *right) spares(v *victim, contended resource.Vector, earlier *losses) bool {
+	switch r.ground {
+	case byPriority:
 		return true
+	case byShare:
+		return r.reclaim.spares(v, earlier)
 	}
 	for q := v.ask.App.Queue; !r.guarantor.Within(q); q = q.Above {
 		if !v.size.Overlaps(q.Guaranteed) {

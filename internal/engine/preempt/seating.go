@@ -133,7 +133,7 @@ func (h *hunt) reseat(s *seat) bool {
 	s.victims = nil
 	for _, old := range planned {
 		v, allowed := h.victimOf(old.ask)
-		if one := []victim{v}; allowed && h.right.spares(&v, s.contended, h.plan.losses) && h.listPlaceholders(one) {
+		if one := []victim{v}; allowed && h.right.spares(&v, s.contended, &h.plan.losses) && h.listPlaceholders(one) {
 			s.victims = append(s.victims, one[0])
 			h.plan.addVictim(&one[0])
 		}

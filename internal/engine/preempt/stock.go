@@ -24,15 +24,22 @@ func newStock(top *books.Queue, prefer func(a, b victim) int) *stock {
 
 // step yields the best victim found so far, if that is of grade good or lower or the scan
 // is over. Otherwise it looks at one more allocation, and yields nothing. It reports
-// false once nothing is left. A queue's own work is skipped unless it is open.
-func (s *stock) step(c *chooser, wanted resource.Vector, good grade, open func(*books.Queue) bool) (next *victim, more bool) {
+// false once nothing is left. A queue's own work is skipped unless it is open. A victim that
+// would break a budget on top of earlier losses goes back, behind those that would not.
+func (s *stock) step(c *chooser, wanted resource.Vector, good grade, earlier *losses, open func(*books.Queue) bool) (next *victim, more bool) {
 	c.books.Env.Stats.NodeChecks++
 	over := s.leaf == nil && len(s.queues) == 0
 	if best := s.found.first(); best != nil && (over || best.grade.compare(good) <= 0) {
-		if v, allowed := c.victimOf(s.found.pop().ask); allowed {
-			return &v, true
+		listed := s.found.pop()
+		v, allowed := c.victimOf(listed.ask)
+		if !allowed {
+			return nil, true
 		}
-		return nil, true
+		if v.grade.breaksBudget = earlier.breaksBudget(&v); v.grade.compare(listed.grade) > 0 {
+			s.found.push(v)
+			return nil, true
+		}
+		return &v, true
 	}
 	switch {
 	case over:

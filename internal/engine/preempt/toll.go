@@ -6,13 +6,18 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/engine/books"
+	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // grade says how much it hurts to take an allocation. Lower grades are taken first.
 type grade struct {
+	// breaksBudget depends on the other victims, so it is set only on those that are chosen.
+	breaksBudget bool
 	// protection starts at 1, so that the zero grade is below all others.
 	protection int
+	// needed says that its leaf has no more than a fair share, and so may reclaim the loss from a third.
+	needed bool
 	// margin is its priority less that of the ask which would take it, as their queues'
 	// common ancestor sees the two.
 	margin int64
@@ -23,16 +28,27 @@ type grade struct {
 // lostAnyway is the margin of a member whose gang has already lost another.
 const lostAnyway = math.MinInt64
 
-var topGrade = grade{protection: math.MaxInt}
+var topGrade = grade{breaksBudget: true, protection: math.MaxInt}
 
 func (g grade) compare(other grade) int {
 	switch {
+	case g.breaksBudget != other.breaksBudget:
+		return lastIf(g.breaksBudget)
 	case g.protection != other.protection:
 		return cmp.Compare(g.protection, other.protection)
+	case g.needed != other.needed:
+		return lastIf(g.needed)
 	case g.margin != other.margin:
 		return cmp.Compare(g.margin, other.margin)
 	}
 	return cmp.Compare(g.priority, other.priority)
+}
+
+func lastIf(last bool) int {
+	if last {
+		return 1
+	}
+	return -1
 }
 
 // victim is what can be evicted in one piece: an allocation, or all the placeholders of a gang.
@@ -44,6 +60,9 @@ type victim struct {
 	// size is what its queue loses, and frees the part of that which is of use to the chooser.
 	size, frees resource.Vector
 	grade       grade
+	budgets     []*msg.DisruptionBudget
+	// forfeit is set only where shares are weighed.
+	forfeit forfeit
 	// loss counts the allocations whose work is lost with it. It exceeds 1 for a member of
 	// a gang that is still whole.
 	loss int
@@ -112,9 +131,11 @@ func smallerFirst(a, b victim) int {
 	}), byPreference(a, b))
 }
 
-// toll measures a set of victims: by its worst grade, then by the allocations lost at that
-// grade, and then by all that are lost. The zero value is that of no victim.
+// toll measures a set of victims: by those that break a budget, then by its worst grade, then
+// by the allocations lost at that grade, and then by all that are lost. The zero value is
+// that of no victim.
 type toll struct {
+	breaches        int
 	worst           grade
 	lostWorst, lost int
 }
@@ -125,6 +146,9 @@ func tollOf(sets ...[]victim) (t toll) {
 		for i := range victims {
 			v := &victims[i]
 			loss := v.loss
+			if v.grade.breaksBudget {
+				t.breaches++
+			}
 			if loss > 1 {
 				if counted == nil {
 					counted = map[*books.App]bool{}
@@ -146,7 +170,7 @@ func tollOf(sets ...[]victim) (t toll) {
 }
 
 func (t toll) compare(other toll) int {
-	return cmp.Or(t.worst.compare(other.worst), cmp.Compare(t.lostWorst, other.lostWorst), cmp.Compare(t.lost, other.lost))
+	return cmp.Or(cmp.Compare(t.breaches, other.breaches), t.worst.compare(other.worst), cmp.Compare(t.lostWorst, other.lostWorst), cmp.Compare(t.lost, other.lost))
 }
 
 func (t toll) lessThan(other toll) bool { return t.compare(other) < 0 }

@@ -1,0 +1,177 @@
+package engine
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+var reclaimSeeds = flag.Int("reclaim-seeds", 100, "how many random clusters each test of share reclaim plays")
+
+func forEachSeed(t *testing.T, play func(t *testing.T, random *rand.Rand)) {
+	for seed := range uint64(*reclaimSeeds) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { play(t, rand.New(rand.NewPCG(seed, 1))) })
+	}
+}
+
+func growTree(random *rand.Rand, q *tenant, levels int) {
+	for range 2 + random.IntN(3) {
+		if child := q.add(1 + random.IntN(3)); levels > 1 && random.IntN(2) == 0 {
+			growTree(random, child, levels-1)
+		}
+	}
+}
+
+// divideFairly gives out a number of cores by weight, a little at a time, to whichever
+// child has least and wants more.
+func divideFairly(q *tenant, cores float64, wants, fair map[*tenant]float64) {
+	const bit = 1.0 / 64
+	for ; cores > 0; cores -= bit {
+		var poorest *tenant
+		for _, child := range q.children {
+			if fair[child] < wants[child] && (poorest == nil || fair[child]/float64(child.weight) < fair[poorest]/float64(poorest.weight)) {
+				poorest = child
+			}
+		}
+		if poorest != nil {
+			fair[poorest] += bit
+		}
+	}
+	for _, child := range q.children {
+		divideFairly(child, fair[child], wants, fair)
+	}
+}
+
+// Some leaves fill the cluster, and then the others come all at once.
+func TestReclaimReachesWeightedSharesWithFewEvictions(t *testing.T) {
+	var evicted, needed int
+	forEachSeed(t, func(t *testing.T, random *rand.Rand) {
+		const size = 240
+		root := newRoot()
+		growTree(random, root, 2)
+		c, leaves, wants := newTenants(t, root), shuffled(random, root.leaves()), map[*tenant]float64{}
+		c.addNodes(size/8, cores(8), "")
+		early := 1 + random.IntN(len(leaves)-1)
+		for i, leaf := range leaves {
+			j := c.submit(job{leaf: leaf, size: cores(1), count: 1 + random.IntN([]int{10, size, size}[random.IntN(3)])})
+			for q := leaf; q != nil; q = q.parent {
+				wants[q] += float64(j.count)
+			}
+			if i < early {
+				c.run()
+			}
+		}
+		c.run()
+		before := coresOf(leaves...)
+		if !c.settle() {
+			t.Fatal("evictions do not end")
+		}
+		fair := map[*tenant]float64{}
+		divideFairly(root, size, wants, fair)
+		for i, held := range coresOf(leaves...) {
+			// A queue of weight 3 may be left one core short of each of 3 siblings, at both levels.
+			if leaf := leaves[i]; math.Abs(float64(held)-fair[leaf]) > 4 {
+				t.Errorf("%s has %d cores, and its fair share is %.1f", leaf.path, held, fair[leaf])
+			}
+			needed += int(max(0, before[i]-held))
+		}
+		evicted += len(c.evictions)
+	})
+	if t.Logf("%d were evicted, and %d had to be", evicted, needed); evicted > needed+needed/20 {
+		t.Error("that is over 5% more")
+	}
+}
+
+func randomSize(random *rand.Rand) resource.Vector {
+	return resource.Vector{
+		{ID: resource.VCore, Amount: 1000 * (1 + random.Int64N(4))}, {ID: resource.Memory, Amount: 1 << random.IntN(4)},
+		{ID: resource.Pods, Amount: random.Int64N(3)},
+	}.Positive()
+}
+
+// addRandomSettings gives guarantees only to leaves, which no parent's max could then refuse.
+func addRandomSettings(random *rand.Rand, q *tenant) {
+	for _, child := range q.children {
+		addRandomSettings(random, child)
+	}
+	switch isLeaf := q.children == nil; random.IntN(12) {
+	case 0, 1:
+		if amount := 1 + random.Int64N(8); isLeaf {
+			q.guaranteed, q.keys = sized(amount, 2*amount), fmt.Sprintf("resources: {guaranteed: {vcore: %d, memory: %d}},", amount, 2*amount)
+		}
+	case 2:
+		if q.parent != nil && q.parent.parent == nil {
+			q.keys = fmt.Sprintf("resources: {max: {vcore: %d}},", 32+random.IntN(32)) + fmt.Sprint()
+		}
+	case 3:
+		if isLeaf {
+			q.keys = fmt.Sprintf("limits: [{users: ['*'], maxresources: {vcore: %d}}],", 4+random.IntN(12))
+		}
+	case 4:
+		if isLeaf {
+			q.properties = "preemption.within: priority,"
+		}
+	}
+}
+
+// newMixedTenants has everything at once: a tree with weights, guarantees and limits, two node
+// pools, three resources, asks of many sizes and gangs. The leaves come one after another.
+func newMixedTenants(t *testing.T, random *rand.Rand, levels int) (*tenants, *tenant) {
+	root := newRoot()
+	growTree(random, root, levels)
+	addRandomSettings(random, root)
+	c := newTenants(t, root)
+	c.addNodes(2+random.IntN(6), sized(8, 16).Plus(resource.Vector{{ID: resource.Pods, Amount: 6}}), "small")
+	c.addNodes(1+random.IntN(4), sized(12, 48).Plus(resource.Vector{{ID: resource.Pods, Amount: 3}}), "large")
+	for _, leaf := range shuffled(random, root.leaves()) {
+		for range 1 + random.IntN(3) {
+			j := job{leaf: leaf, size: randomSize(random), count: 1 + random.IntN(20), user: fmt.Sprint(random.IntN(2)), priority: int32(random.IntN(8) / 7)}
+			if j.pool = []string{"", "", "small", "large"}[random.IntN(4)]; random.IntN(5) == 0 {
+				j.gang, j.count = true, 2+random.IntN(3)
+			}
+			c.submit(j)
+		}
+		c.run()
+	}
+	return c, root
+}
+
+func TestReclaimEndsAndKeepsGuarantees(t *testing.T) {
+	var evicted, returned int
+	forEachSeed(t, func(t *testing.T, random *rand.Rand) {
+		c, _ := newMixedTenants(t, random, 1+random.IntN(3))
+		took := map[[2]*tenant]bool{}
+		c.onEviction = func(e eviction) {
+			if e.to.guaranteed != nil || e.to == e.from {
+				return // it may have had another ground
+			}
+			for _, guarantee := range e.from.guaranteed {
+				if held := e.from.held.Get(guarantee.ID); held < guarantee.Amount {
+					t.Errorf("%s is left with %d of a guarantee of %d", e.from.path, held, guarantee.Amount)
+				}
+			}
+			if took[[2]*tenant{e.to, e.from}] = true; took[[2]*tenant{e.from, e.to}] {
+				returned++
+			}
+			evicted++
+		}
+		if !c.settle() {
+			for _, e := range c.evictions[len(c.evictions)-8:] {
+				t.Logf("%s %v gang=%v g=%v takes from %s %v gang=%v g=%v", e.to.path, e.Preemptor.Size, e.Preemptor.TaskGroup, e.to.guaranteed, e.from.path, e.victim.Size, e.victim.TaskGroup, e.from.guaranteed)
+			}
+			t.Fatalf("evictions do not end: %d so far", len(c.evictions))
+		}
+	})
+	t.Logf("%d were evicted, %d of them by a queue that had lost to theirs", evicted, returned)
+}
+
+var _ = slices.Clone[[]int]
+var _ = time.Now
+var _ msg.Ask
