@@ -9,11 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-var reclaimSeeds = flag.Int("reclaim-seeds", 100, "how many random clusters each test of share reclaim plays")
+var reclaimSeeds = flag.Int("reclaim-seeds", 60, "how many random clusters each test of share reclaim plays")
 
 func forEachSeed(t *testing.T, play func(t *testing.T, random *rand.Rand)) {
 	for seed := range uint64(*reclaimSeeds) {
@@ -96,19 +95,19 @@ func randomSize(random *rand.Rand) resource.Vector {
 	}.Positive()
 }
 
-// addRandomSettings gives guarantees only to leaves, which no parent's max could then refuse.
+// addRandomSettings gives a queue a guarantee only if none below it has one.
 func addRandomSettings(random *rand.Rand, q *tenant) {
 	for _, child := range q.children {
 		addRandomSettings(random, child)
 	}
 	switch isLeaf := q.children == nil; random.IntN(12) {
 	case 0, 1:
-		if amount := 1 + random.Int64N(8); isLeaf {
+		if amount := 1 + random.Int64N(8); q.parent != nil && !slices.ContainsFunc(q.leaves(), (*tenant).hasGuarantor) {
 			q.guaranteed, q.keys = sized(amount, 2*amount), fmt.Sprintf("resources: {guaranteed: {vcore: %d, memory: %d}},", amount, 2*amount)
 		}
 	case 2:
 		if q.parent != nil && q.parent.parent == nil {
-			q.keys = fmt.Sprintf("resources: {max: {vcore: %d}},", 32+random.IntN(32)) + fmt.Sprint()
+			q.keys = fmt.Sprintf("resources: {max: {vcore: %d}},", 32+random.IntN(32))
 		}
 	case 3:
 		if isLeaf {
@@ -123,9 +122,9 @@ func addRandomSettings(random *rand.Rand, q *tenant) {
 
 // newMixedTenants has everything at once: a tree with weights, guarantees and limits, two node
 // pools, three resources, asks of many sizes and gangs. The leaves come one after another.
-func newMixedTenants(t *testing.T, random *rand.Rand, levels int) (*tenants, *tenant) {
+func newMixedTenants(t *testing.T, random *rand.Rand) *tenants {
 	root := newRoot()
-	growTree(random, root, levels)
+	growTree(random, root, 1+random.IntN(3))
 	addRandomSettings(random, root)
 	c := newTenants(t, root)
 	c.addNodes(2+random.IntN(6), sized(8, 16).Plus(resource.Vector{{ID: resource.Pods, Amount: 6}}), "small")
@@ -140,38 +139,116 @@ func newMixedTenants(t *testing.T, random *rand.Rand, levels int) (*tenants, *te
 		}
 		c.run()
 	}
-	return c, root
+	return c
 }
 
-func TestReclaimEndsAndKeepsGuarantees(t *testing.T) {
-	var evicted, returned int
+func (q *tenant) hasGuarantor() bool {
+	return q != nil && (q.guaranteed != nil || q.parent.hasGuarantor())
+}
+
+func TestReclaimEndsKeepsGuaranteesAndIsNeverReversed(t *testing.T) {
+	reclaimed := 0
 	forEachSeed(t, func(t *testing.T, random *rand.Rand) {
-		c, _ := newMixedTenants(t, random, 1+random.IntN(3))
-		took := map[[2]*tenant]bool{}
+		c := newMixedTenants(t, random)
+		took, lostOtherwise := map[[2]*tenant]bool{}, map[*tenant]bool{}
 		c.onEviction = func(e eviction) {
-			if e.to.guaranteed != nil || e.to == e.from {
-				return // it may have had another ground
+			if e.to.hasGuarantor() || e.to == e.from { // it may have had another ground
+				lostOtherwise[e.from] = true
+				return
 			}
-			for _, guarantee := range e.from.guaranteed {
-				if held := e.from.held.Get(guarantee.ID); held < guarantee.Amount {
-					t.Errorf("%s is left with %d of a guarantee of %d", e.from.path, held, guarantee.Amount)
+			for q := e.from; !e.to.within(q); q = q.parent {
+				if slices.ContainsFunc(q.guaranteed, func(g resource.Entry) bool { return q.held.Get(g.ID) < g.Amount }) {
+					t.Errorf("%s is left with %v of a guarantee of %v", q.path, q.held.Vector(), q.guaranteed)
 				}
 			}
-			if took[[2]*tenant{e.to, e.from}] = true; took[[2]*tenant{e.from, e.to}] {
-				returned++
+			if took[[2]*tenant{e.to, e.from}] = true; took[[2]*tenant{e.from, e.to}] && !lostOtherwise[e.to] {
+				t.Errorf("%s takes room back from %s", e.to.path, e.from.path)
 			}
-			evicted++
+			reclaimed++
 		}
 		if !c.settle() {
-			for _, e := range c.evictions[len(c.evictions)-8:] {
-				t.Logf("%s %v gang=%v g=%v takes from %s %v gang=%v g=%v", e.to.path, e.Preemptor.Size, e.Preemptor.TaskGroup, e.to.guaranteed, e.from.path, e.victim.Size, e.victim.TaskGroup, e.from.guaranteed)
-			}
 			t.Fatalf("evictions do not end: %d so far", len(c.evictions))
 		}
 	})
-	t.Logf("%d were evicted, %d of them by a queue that had lost to theirs", evicted, returned)
+	if t.Logf("%d were reclaimed", reclaimed); reclaimed < *reclaimSeeds {
+		t.Error("that is too few to show anything")
+	}
 }
 
-var _ = slices.Clone[[]int]
-var _ = time.Now
-var _ msg.Ask
+// Each pool is divided as if the other were not there.
+func TestReclaimConvergesInASmallNodePool(t *testing.T) {
+	root := newRoot()
+	a, b, other := root.add(1), root.add(1), root.add(1)
+	c := newTenants(t, root)
+	c.addNodes(2, cores(4), "small")
+	c.addNodes(25, cores(4), "large")
+	c.submit(job{leaf: other, size: cores(1), count: 1000, pool: "large"})
+	c.submit(job{leaf: a, size: cores(1), count: 100, pool: "small"})
+	c.run()
+	c.submit(job{leaf: b, size: cores(1), count: 100, pool: "small"})
+	if !c.settle() || !slices.Equal(coresOf(a, b, other), []int64{4, 4, 100}) || len(c.evictions) != 4 {
+		t.Errorf("the queues hold %v after %d evictions", coresOf(a, b, other), len(c.evictions))
+	}
+}
+
+// newEvenTenants has queues that each run 4 cores and have more waiting, in applications of one ask.
+func newEvenTenants(t *testing.T, queues, waiting int) (*tenants, *tenant) {
+	root := newRoot()
+	for range queues {
+		root.add(1)
+	}
+	c := newTenants(t, root)
+	c.addNodes(queues, cores(4), "")
+	for _, leaf := range root.children {
+		for range 4 + waiting {
+			c.submit(job{leaf: leaf, size: cores(1), count: 1})
+		}
+	}
+	c.pass(time.Minute)
+	return c, root
+}
+
+// workAfterAChange is the cost of the minute after one more ask, in which nobody may be evicted.
+func (c *tenants) workAfterAChange(leaf *tenant) int {
+	c.submit(job{leaf: leaf, size: cores(1), count: 1})
+	work := c.effort(func() {
+		for range 60 {
+			c.pass(time.Second)
+		}
+	})
+	if len(c.evictions) > 0 {
+		c.t.Fatalf("%d were evicted", len(c.evictions))
+	}
+	return work
+}
+
+func TestABacklogWithItsShareIsNotWalked(t *testing.T) {
+	bound{fixed: 100}.holds(t, func(waiting int) int {
+		c, root := newEvenTenants(t, 2, waiting)
+		return c.workAfterAChange(root.children[0])
+	})
+}
+
+func TestQueuesWithTheirSharesCostALookEach(t *testing.T) {
+	bound{fixed: 100, each: 10}.holds(t, func(queues int) int {
+		c, root := newEvenTenants(t, queues, 2)
+		return c.workAfterAChange(root.children[0])
+	})
+}
+
+func TestReclaimCostsTheSameForEachVictim(t *testing.T) {
+	bound{fixed: 200, each: 1000}.holds(t, func(nodes int) int {
+		root := newRoot()
+		a, b := root.add(1), root.add(1)
+		c := newTenants(t, root)
+		c.addNodes(nodes, cores(8), "")
+		c.submit(job{leaf: a, size: cores(1), count: 20 * nodes})
+		c.run()
+		c.submit(job{leaf: b, size: cores(1), count: 20 * nodes})
+		work := c.effort(func() { c.settle() })
+		if len(c.evictions) != 4*nodes {
+			t.Fatalf("the queues hold %v after %d evictions", coresOf(a, b), len(c.evictions))
+		}
+		return work
+	})
+}

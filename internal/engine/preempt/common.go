@@ -30,6 +30,7 @@ type common struct {
 	changes, round uint64
 	broken         brokenGangs
 	families       families
+	yielded        yielded
 	// A hunt starts at the slot of the node, and at the queue, where the last found victims.
 	lastWon  int
 	lastPrey *books.Queue

@@ -22,7 +22,7 @@ type Preemptor struct {
 // New returns the preemptor of books.
 func New(b *books.Books, l *line.Line, finder *fit.Finder, commit books.Commit) *Preemptor {
 	p := &Preemptor{askers: map[*books.Queue]*asker{}}
-	p.common = common{books: b, line: l, finder: finder, commit: commit, noLosses: newLosses(), prey: map[*books.Queue]bool{}, families: families{books: b}}
+	p.common = common{books: b, line: l, finder: finder, commit: commit, noLosses: newLosses(), prey: map[*books.Queue]bool{}, families: families{books: b}, yielded: yielded{}}
 	p.disruptor, _ = b.Env.Shim.(msg.Disruptor)
 	p.shedder = shedder{common: &p.common, over: map[*books.Queue]*overMax{}}
 	return p
@@ -39,6 +39,9 @@ func (p *Preemptor) Wake(kinds books.Kinds) {
 	p.holds = holds
 	changes := &p.books.Changes
 	for _, asker := range changes.Askers {
+		if p.yielded.noteAsk(asker) {
+			p.round++
+		}
 		p.Consider(asker.Queue, asker.From)
 	}
 	clear(changes.Askers)
@@ -94,5 +97,6 @@ func (p *Preemptor) Forget(q *books.Queue) {
 		delete(p.askers, q)
 	}
 	delete(p.noLosses.queues, q)
+	delete(p.yielded, q)
 	p.shedder.forget(q)
 }

@@ -12,8 +12,7 @@ import (
 // An ask and a victim meet at the common ancestor of their leaves, and each has a side: the
 // child of that ancestor above it. The ask may take the victim if the victim's side is left
 // with at least the level that the ask's side reaches, and with more than that side had. So
-// the poorer side gains, and neither ends up where the poorer was. Among siblings no series
-// of such moves can come back to where it began.
+// the poorer side gains, and neither ends up where the poorer was.
 //
 // For example, with asks of one size and equal weights, 7:1 becomes 4:4. But 4:3 stays, and
 // so does 8:0 if the 8 are one gang.
@@ -72,7 +71,7 @@ func (c *common) mayReclaim(leaf *books.Queue, size resource.Vector) bool {
 	c.families.refresh(c.changes)
 	g, held := gauge{c.books, leaf}, holdings(leaf)
 	id, least := dominantOf(g, held), g.largest(held.Plus(size))
-	for side := leaf; side.Above != nil && !side.Policy.PreemptionFence && fitsOnceClear(side, size); side = side.Above {
+	for side, top := leaf, c.yielded.depthOf(c.books, leaf); side.Depth > top && !side.Policy.PreemptionFence && fitsOnceClear(side, size); side = side.Above {
 		share := max(least, g.share(id, resource.Add(holdings(side).Get(id), size.Get(id))))
 		if exceeds(c.families.highestBeside(side), share/side.Policy.Weight) {
 			return true
@@ -118,6 +117,9 @@ func (r *reclaim) compare(leaf *books.Queue) *rival {
 		return nil
 	}
 	own, side := sideOf(r.leaf, leaf), sideOf(leaf, r.leaf)
+	if own.Depth <= r.yielded.depthOf(r.books, r.leaf) {
+		return nil
+	}
 	g, held := gauge{r.books, r.leaf}, holdings(own)
 	levelWith := func(id resource.ID, more int64) float64 {
 		return g.share(id, resource.Add(held.Get(id), more)) / own.Policy.Weight
@@ -168,6 +170,24 @@ func (r *reclaim) forfeitOf(v *victim) forfeit {
 		f.size = app.Used.Vector().Plus(app.PlaceholderUsed.Vector()).Minus(r.broken.leavingOf(app, r.changes))
 	}
 	return f
+}
+
+// noteYields comes just before the victims in some seats are evicted.
+func (r *reclaim) noteYields(seats []*seat) {
+	lost := r.losses
+	if len(seats) == 1 { // such a plan keeps no ledgers
+		lost.addAll(seats[0].victims)
+		defer lost.removeAll(seats[0].victims)
+	}
+	var last *books.Queue
+	for _, s := range seats {
+		for i := range s.victims {
+			if leaf := s.victims[i].ask.App.Queue; leaf != last {
+				last = leaf
+				r.yielded.note(r.books, leaf, sideOf(leaf, r.leaf), holdings(leaf).Minus(lost.from(leaf).Vector()))
+			}
+		}
+	}
 }
 
 // spares is stricter about guarantees than a guarantee is: they are kept in every resource

@@ -158,9 +158,13 @@ func (h *hunt) propose() outcome {
 		proposal.Evict = append(proposal.Evict, asksOf(s.victims)...)
 	}
 	h.foundRoom = true
-	if len(proposal.Evict) == 0 && !h.awaits && !h.right.entitles(nil) || !h.evict(proposal) {
+	if len(proposal.Evict) == 0 && !h.awaits && !h.right.entitles(nil) || !proposal.IsSound() {
 		return lost
 	}
+	if h.reclaim != nil {
+		h.reclaim.noteYields(h.plan.seats)
+	}
+	h.evict(proposal)
 	if h.books.Holds.Wake(a.Extra().Hold); a.Spec.Placeholder {
 		a.App.Gang.HasPreempted = true
 	}
