@@ -119,7 +119,7 @@ func TestNobodyIsEvictedInPlaceOfWorkThatIsStopping(t *testing.T) {
 
 // Only a look at every node shows that each victim breaks a budget. Like asks share that look.
 func TestLikeAsksShareOneSearchForVictimsWithinBudget(t *testing.T) {
-	bound{fixed: 500, each: 200}.holds(t, func(nodes int) int {
+	bound{fixed: 500, each: 100}.holds(t, func(nodes int) int {
 		c, hog, owed, covered := newBudgeted(t, nodes, 4, "")
 		covered[c.submit(job{leaf: hog, size: cores(1), count: 4 * nodes}).app] = []*msg.DisruptionBudget{{Name: "spent"}}
 		c.run()

@@ -223,21 +223,21 @@ func (c *tenants) workAfterAChange(leaf *tenant) int {
 }
 
 func TestABacklogWithItsShareIsNotWalked(t *testing.T) {
-	bound{fixed: 100}.holds(t, func(waiting int) int {
+	bound{fixed: 300}.holds(t, func(waiting int) int {
 		c, root := newEvenTenants(t, 2, waiting)
 		return c.workAfterAChange(root.children[0])
 	})
 }
 
 func TestQueuesWithTheirSharesCostALookEach(t *testing.T) {
-	bound{fixed: 100, each: 10}.holds(t, func(queues int) int {
+	bound{fixed: 300, each: 4}.holds(t, func(queues int) int {
 		c, root := newEvenTenants(t, queues, 2)
 		return c.workAfterAChange(root.children[0])
 	})
 }
 
 func TestReclaimCostsTheSameForEachVictim(t *testing.T) {
-	bound{fixed: 200, each: 1000}.holds(t, func(nodes int) int {
+	bound{fixed: 200, each: 150}.holds(t, func(nodes int) int {
 		root := newRoot()
 		a, b := root.add(1), root.add(1)
 		c := newTenants(t, root)

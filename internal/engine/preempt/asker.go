@@ -68,8 +68,10 @@ type attempt struct {
 }
 
 // hopeless is an ask, or a gang of equal members, for which there were no victims. It
-// answers for all that need as much of the same resources and have no higher priority.
+// answers for all that need as much of the same resources, have no higher priority, and can
+// use no other nodes.
 type hopeless struct {
+	scope    *books.Class
 	member   *demand.Size
 	count    int
 	priority int32
@@ -81,9 +83,18 @@ type bequest struct {
 	*findings
 	ground   ground
 	size     *demand.Size
+	scope    *books.Class
 	priority int32
 	// app is set if predicates have shaped the findings, which then serve no other.
 	app *books.App
+}
+
+// scopeOf returns the class of an ask if that is known in advance, and else nil.
+func scopeOf(a *books.Ask) *books.Class {
+	if c := a.Class(); c != nil && c.HasScope() {
+		return c
+	}
+	return nil
 }
 
 // takeTurn does a bounded amount of work, and arms the timer for the next turn.
@@ -207,7 +218,7 @@ func (k *asker) advance(t *attempt) outcome {
 		k.lookAt = k.books.Env.Now
 	case lost:
 		t.setback.MendedAt = min(t.setback.MendedAt, t.right.retryAt)
-		t.refused, t.peculiar = t.refused || t.wasRefused, t.peculiar || t.wasRefused || t.foundRoom || t.repairs > 0
+		t.refused, t.peculiar = t.refused || t.wasRefused, t.peculiar || t.wasRefused || t.foundRoom || t.repairs > 0 || t.tour == nil && t.site.required != nil
 		if g := k.groundFor(a, t.right.ground+1); g < grounds {
 			t.hunt = k.newHunt(a, g, k.inherit(a, g))
 			return unfinished
@@ -224,8 +235,8 @@ func (k *asker) lose(t *attempt) {
 	}
 	k.setBack(t.head, t.setback, !t.refused)
 	first := t.members[0]
-	if !t.peculiar && len(k.hopeless) < maxShared && !slices.ContainsFunc(t.members, func(m *books.Ask) bool { return m.Size != first.Size }) {
-		k.hopeless = append(k.hopeless, hopeless{first.Size, len(t.members), t.right.lowest.Spec.Priority, t.head.Extra().Setback})
+	if !t.peculiar && len(k.hopeless) < maxShared && !slices.ContainsFunc(t.members, func(m *books.Ask) bool { return m.Size != first.Size || scopeOf(m) != scopeOf(first) }) {
+		k.hopeless = append(k.hopeless, hopeless{scopeOf(first), first.Size, len(t.members), t.right.lowest.Spec.Priority, t.head.Extra().Setback})
 	}
 }
 
@@ -242,7 +253,8 @@ func (k *asker) setBack(a *books.Ask, setback books.Setback, alike bool) {
 func (k *asker) hopelessBeside(members []*books.Ask) *books.Setback {
 	for _, failed := range k.hopeless {
 		if len(members) >= failed.count && !slices.ContainsFunc(members, func(m *books.Ask) bool {
-			return m.Spec.Priority > failed.priority || len(m.Size.Vector) != len(failed.member.Vector) || !failed.member.FitsIn(m.Size.Vector)
+			return failed.scope != nil && scopeOf(m) != failed.scope || m.Spec.Priority > failed.priority ||
+				len(m.Size.Vector) != len(failed.member.Vector) || !failed.member.FitsIn(m.Size.Vector)
 		}) {
 			return failed.setback
 		}
@@ -253,7 +265,7 @@ func (k *asker) hopelessBeside(members []*books.Ask) *books.Setback {
 func (k *asker) bequeath(h *hunt) {
 	doubted := h.survey.refused != nil || h.survey.doubtful != nil
 	if f := h.bequest(); f != nil && len(k.bequests) < maxShared {
-		left := bequest{findings: f, ground: h.right.ground, size: h.head.Size, priority: h.head.Spec.Priority}
+		left := bequest{findings: f, ground: h.right.ground, size: h.head.Size, scope: scopeOf(h.head), priority: h.head.Spec.Priority}
 		if doubted {
 			left.app = h.head.App
 		}
@@ -267,7 +279,7 @@ func (k *asker) inherit(a *books.Ask, g ground) (found *findings) {
 		if k.books.Env.Now.Since(left.since) >= freshness {
 			return true
 		}
-		if found != nil || left.ground != g || left.size != a.Size || left.priority != a.Spec.Priority ||
+		if found != nil || left.ground != g || left.size != a.Size || left.scope != scopeOf(a) || left.priority != a.Spec.Priority ||
 			left.app != nil && left.app != a.App || len(a.Members()) > 1 {
 			return false
 		}

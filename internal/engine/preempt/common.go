@@ -31,6 +31,7 @@ type common struct {
 	broken         brokenGangs
 	families       families
 	yielded        yielded
+	lastEviction   books.Instant
 	// A hunt starts at the slot of the node, and at the queue, where the last found victims.
 	lastWon  int
 	lastPrey *books.Queue
@@ -58,6 +59,7 @@ func (c *common) evict(proposal books.Proposal) bool {
 	applied := c.commit(proposal)
 	if applied {
 		c.broken.note(proposal.Evict)
+		c.lastEviction = c.books.Env.Now
 	}
 	return applied
 }

@@ -29,6 +29,10 @@ func (h *hunt) begin() {
 		}
 	}
 	f := h.findings
+	if h.site.nodes != nil {
+		h.survey, h.hopeful = newSurveyOf(h.books, h.site.nodes, f.floor != topGrade), false
+		return
+	}
 	if f.survey == nil {
 		f.survey, f.followed = newSurvey(h.books, h.lastWon), nil
 	}

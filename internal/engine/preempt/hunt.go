@@ -31,8 +31,11 @@ type hunt struct {
 	right   right
 	head    *books.Ask // which stands in line for the members
 	members []*books.Ask
-	// unseated has the next member last.
-	unseated []*books.Ask
+	// seatingOrder has the first member to be seated last, and unseated is what is left of it.
+	seatingOrder, unseated []*books.Ask
+	// site is where they are being seated. Only a gang with a topology has a tour.
+	site     site
+	tour     *tour
 	findings *findings
 	survey   *survey // of the findings, for the next member
 	sample   sample
@@ -62,11 +65,12 @@ type hunt struct {
 // newHunt takes over the findings of an earlier hunt, unless they are nil.
 func (c *common) newHunt(a *books.Ask, g ground, earlier *findings) *hunt {
 	h := &hunt{head: a, members: a.Members(), checkedAt: c.changes}
-	h.unseated = slices.Clone(h.members)
+	h.seatingOrder = slices.Clone(h.members)
 	// The largest members are seated first, and those of one task group together.
-	slices.SortFunc(h.unseated, func(x, y *books.Ask) int {
+	slices.SortFunc(h.seatingOrder, func(x, y *books.Ask) int {
 		return cmp.Or(cmp.Compare(c.partOfCluster(x), c.partOfCluster(y)), cmp.Compare(x.Spec.TaskGroup, y.Spec.TaskGroup), books.BySeq(y, x))
 	})
+	h.unseated = slices.Clone(h.seatingOrder)
 	d := a.Demand()
 	lowest := slices.MinFunc(h.members, func(x, y *books.Ask) int { return cmp.Compare(x.Spec.Priority, y.Spec.Priority) })
 	h.right = right{books: c.books, ground: g, lowest: lowest, size: d.Size, retryAt: books.Never, prey: c.prey}
@@ -108,6 +112,9 @@ func (h *hunt) takeTurn() outcome {
 		h.right.retryAt = h.reclaim.dueAt(h.head)
 		return lost
 	}
+	if len(h.members) == 1 {
+		h.site = claimedSite(h.head)
+	}
 	if h.survey == nil {
 		h.begin()
 	}
@@ -134,6 +141,9 @@ func (h *hunt) step() outcome {
 	switch {
 	case len(h.findings.census) > 0:
 		h.countQueue()
+	case h.tour == nil && len(h.members) > 1 && h.head.Topology() != nil:
+		h.tour = h.newTour()
+		return h.nextSite()
 	case len(h.right.quotaLack) > 0 && !h.sample.complete:
 		h.drawSample()
 	case h.least == toll{}:
@@ -248,8 +258,12 @@ func (h *hunt) tryBest(settle bool) outcome {
 	return h.seat(&seat{ask: h.member(), node: o.node, victims: victims, contended: o.contended})
 }
 
-// giveUp ends the hunt, unless it has relied on another's findings, which may be out of date.
+// giveUp ends the hunt, unless it has other sites or has relied on another's findings, which
+// may be out of date.
 func (h *hunt) giveUp() outcome {
+	if h.tour != nil {
+		return h.nextSite()
+	}
 	if !h.inherited {
 		return lost
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/engine/books"
+	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -26,8 +27,7 @@ type offer struct {
 func (h *hunt) price(n *books.Node) *offer {
 	h.books.Env.Stats.NodeChecks++
 	a, r := h.member(), &h.right
-	if h.books.Nodes.BySlot[n.Slot] != n || !n.Schedulable || !n.CouldHost(a.Size.Vector) || h.survey.refused.Has(n.Slot) ||
-		slices.ContainsFunc(n.Holds, func(other *books.Hold) bool { return other.Kind == books.Required }) {
+	if !h.mayUse(n, a) || h.survey.refused.Has(n.Slot) {
 		return nil
 	}
 	lack := h.plan.lackOn(n, a, true)
@@ -70,6 +70,14 @@ func (h *hunt) price(n *books.Node) *offer {
 	return best
 }
 
+// mayUse reports whether a member could be seated on n, if victims made the room.
+func (h *hunt) mayUse(n *books.Node, a *books.Ask) bool {
+	size := a.ClassedSize()
+	return h.books.Nodes.BySlot[n.Slot] == n && n.Schedulable && n.CouldHost(a.Size.Vector) && !a.IsExcludedFrom(n) && h.site.has(n, a.Topology()) &&
+		!slices.ContainsFunc(n.Holds, func(other *books.Hold) bool { return other.Kind == books.Required }) &&
+		(size.Cap(2) > 1 || !slices.ContainsFunc(h.plan.seatsOn(n), func(s *seat) bool { return s.ask.ClassedSize() == size }))
+}
+
 // quotaToFree is the quota that the next member's victims must free. That is left to the
 // last member, since the victims of the others count towards it.
 func (h *hunt) quotaToFree() resource.Vector {
@@ -107,7 +115,9 @@ func (h *hunt) askPredicates(o *offer) *offer {
 	if o.roomy {
 		o.candidates = h.candidatesOn(o.node, a.Size.Vector, o.contended)
 	}
+	forget := h.rehearse(o.node)
 	victims, passed := h.confirm(&t, o.node, o.onNode, o.candidates, o.contended)
+	forget()
 	switch {
 	case !passed:
 		return nil
@@ -117,4 +127,30 @@ func (h *hunt) askPredicates(o *offer) *offer {
 		return nil // only a predicate is in the way, and no guarantee speaks of that
 	}
 	return h.withQuota(o.node, victims, o.contended)
+}
+
+// maxRehearsed bounds the seats on other nodes that are shown to predicates, which is done
+// anew for each question.
+const maxRehearsed = 32
+
+// rehearse shows predicates the members that are seated already, if the shim allows that: all
+// of a few, and else those on n.
+func (h *hunt) rehearse(n *books.Node) (forget func()) {
+	rehearser, can := h.books.Env.Shim.(msg.Rehearser)
+	seats := h.plan.seats
+	switch {
+	case !can:
+		seats = nil
+	case len(seats) > maxRehearsed:
+		seats = h.plan.seatsOn(n)
+	}
+	h.books.Env.Stats.NodeChecks += uint64(len(seats))
+	for _, s := range seats {
+		rehearser.Assume(s.ask.Spec.Key, s.node.ID)
+	}
+	return func() {
+		for _, s := range slices.Backward(seats) {
+			rehearser.Forget(s.ask.Spec.Key, s.node.ID)
+		}
+	}
 }

@@ -36,6 +36,9 @@ func (p *Preemptor) Wake(kinds books.Kinds) {
 	if kinds&^books.AsksChanged != 0 || holds < p.holds {
 		p.round++
 	}
+	if kinds&(books.WorkEnded|books.NodesChanged) != 0 && len(p.yielded) > 0 && p.books.Env.Now.Since(p.lastEviction) >= comeback {
+		p.yielded = yielded{}
+	}
 	p.holds = holds
 	changes := &p.books.Changes
 	for _, asker := range changes.Askers {

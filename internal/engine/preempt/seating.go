@@ -24,10 +24,10 @@ func (h *hunt) seat(taken *seat) outcome {
 	}
 	h.plan.addSeat(taken)
 	if h.giveBack(taken.node); len(h.unseated) == 0 {
-		return h.propose()
+		return h.finishSite()
 	}
 	h.least = toll{}
-	if next := h.member(); next.Spec.TaskGroup != taken.ask.Spec.TaskGroup || next.Size != taken.ask.Size {
+	if next := h.member(); next.Spec.TaskGroup != taken.ask.Spec.TaskGroup || next.ClassedSize() != taken.ask.ClassedSize() {
 		h.surveyAfresh()
 		return unfinished
 	}
@@ -126,7 +126,7 @@ func (h *hunt) repair() bool {
 func (h *hunt) reseat(s *seat) bool {
 	h.books.Env.Stats.NodeChecks += uint64(1 + len(s.victims))
 	n := s.node
-	if h.books.Nodes.BySlot[n.Slot] != n || !n.Schedulable || len(s.victims) > 0 && !h.right.entitles(s.contended) {
+	if !h.mayUse(n, s.ask) || len(s.victims) > 0 && !h.right.entitles(s.contended) {
 		return false
 	}
 	planned := s.victims

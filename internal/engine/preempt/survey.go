@@ -58,6 +58,15 @@ func newSurvey(b *books.Books, start int) *survey {
 	return &survey{books: b, ranked: ranking[ranked]{compare: byToll}, roomBatch: 4, cursor: start, left: len(b.Nodes.BySlot)}
 }
 
+// newSurveyOf has no sweep. It prices all of some nodes or, with no victims to be had, those with room.
+func newSurveyOf(b *books.Books, among []*books.Node, anyVictims bool) *survey {
+	s := &survey{books: b, ranked: ranking[ranked]{compare: byToll}, roomy: slices.Clone(among)}
+	if anyVictims {
+		s.leads = slices.Clone(among)
+	}
+	return s
+}
+
 // followGang makes leads of the nodes of a gang's members. Those that are leaving may free enough.
 func (s *survey) followGang(members []*books.Ask) {
 	s.books.Env.Stats.NodeChecks += uint64(len(members))
@@ -114,7 +123,7 @@ func (s *survey) nextRoomy(a *books.Ask, search *nodes.Search) *books.Node {
 func (s *survey) visit(n *books.Node, a *books.Ask) bool {
 	s.seen.Add(n.Slot)
 	barred := a.IsBarredFrom(n)
-	if barred {
+	if barred && !a.IsExcludedFrom(n) {
 		s.doubtful.Add(n.Slot)
 	}
 	return !barred

@@ -16,7 +16,8 @@ const comeback = 10 * time.Minute
 // Levels alone would let room go round in a tree of queues, because a move inside a parent
 // changes the parent's level too. So a leaf that has yielded reclaims only from within its own
 // side, until something happens that is no echo of the loss: it comes to hold less than it was
-// left with, it gets an ask after the comeback, or the queue file changes.
+// left with, the queue file changes, or after the comeback it gets an ask or (with no eviction
+// meanwhile) any work ends or a node changes.
 //
 // That ends every ring. A leaf that won for ever would have to lose for ever, to one that
 // meets it higher in the tree. So would that one, and the tree has a top.
