@@ -40,6 +40,8 @@ type Hold struct {
 	// RefusedSince is when predicates first refused the ask although its room was free.
 	// The engine keeps it.
 	RefusedSince Instant
+	// Evicting says that some victims have yet to be told. Preemption keeps it.
+	Evicting bool
 
 	victims []*Ask // the allocations whose end it waits for
 	entry   sorter.Entry[*Hold]
@@ -157,8 +159,10 @@ func (h *Hold) Await(victims []*Ask) {
 
 // AwaitsVictims reports whether work that stands in its way has yet to stop.
 func (h *Hold) AwaitsVictims() bool {
-	h.victims = slices.DeleteFunc(h.victims, func(victim *Ask) bool { return victim.State == Gone })
-	return len(h.victims) > 0 || !h.Node.Leaving.IsZero()
+	for len(h.victims) > 0 && h.victims[0].State == Gone {
+		h.victims[0], h.victims = nil, h.victims[1:]
+	}
+	return h.Evicting || len(h.victims) > 0 || !h.Node.Leaving.IsZero()
 }
 
 // AwaitsQuota reports whether work that is leaving, on whichever node, still has quota that
