@@ -51,7 +51,7 @@ func WriteCSV(to io.Writer, history *view.History, daily bool) error {
 	for i, name := range resources {
 		var label string
 		label, sizes[i] = Unit(name)
-		heading = append(heading, text(name+" "+label))
+		heading = append(heading, Text(name+" "+label))
 	}
 	row := func(hours view.Hours, cells ...string) {
 		for i, name := range resources {
@@ -62,10 +62,10 @@ func WriteCSV(to io.Writer, history *view.History, daily bool) error {
 	_, _ = out.WriteString(strings.Join(heading, ",") + "\n")
 	for _, consumer := range history.Items {
 		if !daily {
-			row(consumer.Hours, text(consumer.Name), history.From, history.Until)
+			row(consumer.Hours, Text(consumer.Name), history.From, history.Until)
 		}
 		for _, day := range consumer.Days {
-			row(day.Hours, text(consumer.Name), day.Day)
+			row(day.Hours, Text(consumer.Name), day.Day)
 		}
 	}
 	return out.Flush()
@@ -75,10 +75,10 @@ func WriteCSV(to io.Writer, history *view.History, daily bool) error {
 // date, even in quotes.
 var notText = regexp.MustCompile(`(?i)^(\PL|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/., ]*\d[-/., \d]*$)`)
 
-// text makes a cell that stays text. It is always quoted, which encoding/csv cannot do, so
+// Text makes a CSV cell that stays text. It is always quoted, which encoding/csv cannot do, so
 // that a spreadsheet which also splits at semicolons cannot start a cell in the middle of it.
 // Control characters become escapes, since the file may go to a terminal.
-func text(name string) string {
+func Text(name string) string {
 	var cell strings.Builder
 	if cell.WriteByte('"'); notText.MatchString(name) {
 		cell.WriteByte('\'')
