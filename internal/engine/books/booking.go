@@ -68,6 +68,9 @@ type Upkeep struct {
 	// Cost is that of its last plan, and LookedAt when one last looked beyond its own nodes.
 	Cost     int
 	LookedAt Instant
+	// The plan stands until SteadyUntil, while the calendar's epoch is Epoch.
+	SteadyUntil Instant
+	Epoch       uint64
 	// Slips counts the times that work which began since the one before, at SlippedAt, has
 	// outlived its estimate and put the start off.
 	Slips     int
@@ -112,6 +115,9 @@ type Bookings struct {
 	// limit under which work has ended.
 	Due, Loosened collections.Roster[*Booking]
 
+	// stirred are the nodes on which work has begun, ended or been told to, while any had a
+	// stake. One more than maxStirred stands for too many to list.
+	stirred []*Node
 	stakes  int
 	guessed []Ending // scratch
 	byBound map[Bound][]*quota
@@ -125,6 +131,24 @@ func (s *Bookings) AreMadeAhead() bool {
 
 // AnyStakes reports whether any booking or window has a part of any node.
 func (s *Bookings) AnyStakes() bool { return s.stakes > 0 }
+
+const maxStirred = 32
+
+func (s *Bookings) stir(n *Node) {
+	if last := len(s.stirred) - 1; last < maxStirred && (last < 0 || s.stirred[last] != n) {
+		s.stirred = append(s.stirred, n)
+	}
+}
+
+// AnyStirred reports whether TakeStirred has anything to give.
+func (s *Bookings) AnyStirred() bool { return len(s.stirred) > 0 }
+
+// TakeStirred returns the nodes whose work has changed since the last call, and whether
+// that is all of them. The list is valid until work changes again.
+func (s *Bookings) TakeStirred() (stirred []*Node, all bool) {
+	stirred, s.stirred = s.stirred, s.stirred[:0]
+	return stirred, len(stirred) <= maxStirred
+}
 
 // OpenWindow returns a booking without an owner, and as yet without nodes.
 func (s *Bookings) OpenWindow(name string, from, until Instant) *Booking {

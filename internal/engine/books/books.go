@@ -54,7 +54,7 @@ func New(env *Env, name string) *Books {
 	b.Classes = Classes{books: b, byKey: map[string]*Class{}}
 	b.Scopes = Scopes{books: b, byScope: map[scope]*Class{}, refused: map[*msg.Class][]*Class{}}
 	b.Levels = Levels{books: b, byName: map[string]*Level{}}
-	b.Room.books = b
+	b.Room.books, b.Gangs.Sizes = b, map[*demand.Size]int{}
 	b.Backlog = Backlog{books: b, awaitingNode: map[string]*collections.Roster[*Ask]{}}
 	b.Suspensions = Suspensions{books: b, apps: map[string]bool{}, queues: map[string]bool{}}
 	b.Running.books, b.Holds.books, b.Pools.books, b.Gangs.books, b.Gate.books = b, b, b, b, b

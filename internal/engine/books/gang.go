@@ -98,8 +98,9 @@ func (a *Ask) IsRemainder() bool {
 // Gangs keeps the ledgers of gangs and their task groups.
 type Gangs struct {
 	books *Books
-	// InLine have a lead.
+	// InLine have a lead, and Sizes counts them by the size of all their members.
 	InLine collections.Roster[*App]
+	Sizes  map[*demand.Size]int
 	// Package gang empties the rest. Unformed have had a change among their members.
 	// AtFront have no more gangs ahead of them. SwapsDue have both a placed placeholder
 	// and a real ask.
@@ -128,6 +129,7 @@ func (s *Gangs) Form(members []*Ask) *Ask {
 	s.Unformed.Remove(lead.App)
 	g.members, g.size, g.FailedAt = members, b.sizes.AcquireGang(parts, lead.within()), 0
 	s.InLine.Add(lead.App)
+	s.Sizes[g.size]++
 	b.Backlog.Largest = b.Backlog.Largest.Max(g.size.Vector)
 	b.Backlog.enterLine(lead)
 	return lead
@@ -186,6 +188,9 @@ func (s *Gangs) unform(changed *Ask) {
 	size := g.size
 	g.members, g.size = nil, nil
 	s.InLine.Remove(app)
+	if s.Sizes[size]--; s.Sizes[size] == 0 {
+		delete(s.Sizes, size)
+	}
 	if lead != changed {
 		s.books.Backlog.SetAside(lead, Gathered)
 	}

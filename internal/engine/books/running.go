@@ -36,7 +36,7 @@ func (s *Running) Add(a *Ask, n *Node, since Instant) {
 	}
 	if app.Gang != nil {
 		if a.Spec.TaskGroup != "" && !a.Spec.Placeholder {
-			app.Gang.started++
+			b.Gangs.memberStarted(a)
 		}
 		b.Gangs.Sync(app)
 	}
@@ -162,6 +162,9 @@ func (s *Running) Dismiss(a *Ask, why msg.Termination) {
 	s.tallyStanding(a, -1)
 	if a.Dismissed, a.Dismissal = true, why; a.IsLeaving() {
 		chargeLeaving(a)
+	}
+	if b.Bookings.AnyStakes() {
+		b.Bookings.stir(a.Node)
 	}
 	if a.FreesRoom() {
 		b.Changes.addClearing(a.Node)

@@ -191,8 +191,9 @@ func minus(v, other resource.Vector) resource.Vector {
 	return v.Minus(other)
 }
 
-// workChanged follows the start or end of work on a node that has stakes.
+// workChanged follows the start or end of work on a node, while any node has a stake.
 func (s *Bookings) workChanged(n *Node) {
+	s.stir(n)
 	for _, stake := range n.Stakes {
 		s.measure(stake)
 		if !stake.Booking.Exclusive {
@@ -203,6 +204,9 @@ func (s *Bookings) workChanged(n *Node) {
 
 // nodeChanged follows any other change of a node.
 func (s *Bookings) nodeChanged(n *Node) {
+	if s.stakes > 0 {
+		s.stir(n)
+	}
 	for _, stake := range n.Stakes {
 		s.measure(stake)
 		s.markDue(stake.Booking)

@@ -108,6 +108,15 @@ func (s *Gangs) placeholderAllocated(a *Ask) {
 	s.wakeSwaps(group)
 }
 
+// memberStarted follows the allocation of a real member. One that is recovered can make the
+// members in line a remainder.
+func (s *Gangs) memberStarted(a *Ask) {
+	g := a.App.Gang
+	if g.started++; g.started == 1 && g.placed == 0 && g.Lead() != nil && g.Lead().IsRemainder() {
+		s.unform(a)
+	}
+}
+
 func (s *Gangs) placeholderDismissed(a *Ask) {
 	if a.Dismissal == msg.TimedOut {
 		a.TaskGroup().TimedOut++

@@ -23,7 +23,7 @@ func (c *Calendar) BookAhead(remainders iter.Seq[*books.Ask]) bool {
 			return true
 		}
 	}
-	if challenges && s.search(b.Queues.Root, s.hasQuota, false) || b.Bookings.AreMadeAhead() && s.search(b.Queues.Root, s.hasNodesOfItsOwn, false) {
+	if challenges && s.search(b.Queues.Root, s.hasQuota, false) || s.mayBookNodes(challenges) && s.search(b.Queues.Root, s.hasNodesOfItsOwn, false) {
 		return true
 	}
 	for c.queuesToBook.Len() > 0 {
@@ -44,7 +44,28 @@ func (c *Calendar) BookAhead(remainders iter.Seq[*books.Ask]) bool {
 	return false
 }
 
+// fewSizes is how many sizes of gangs are looked at one by one, to spare a search.
+const fewSizes = 64
+
+// mayBookNodes reports whether a search of the whole line could book anything. While no work
+// is overdue and no booking is challenged, only a gang is booked ahead.
+func (s *scan) mayBookNodes(challenges bool) bool {
+	sizes := s.books.Gangs.Sizes
+	if s.books.Running.Overdue.Len() > 0 || len(sizes) > fewSizes || challenges && len(sizes) > 0 {
+		return true
+	}
+	for size := range sizes {
+		if !s.isShadowed(size) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *scan) isShadowed(size *demand.Size) bool {
+	return slices.ContainsFunc(s.books.Bookings.OnNodes.Items, func(k *books.Booking) bool { return k.Exclusive && shadows(k.Owner.Shape.Size, size) })
+}
+
 func (s *scan) hasNodesOfItsOwn(q *books.Queue, d demand.Demand) bool {
-	return !slices.ContainsFunc(s.books.Bookings.OnNodes.Items, func(k *books.Booking) bool { return k.Exclusive && shadows(k.Owner.Shape.Size, d.Size) }) &&
-		s.hasQuota(q, d)
+	return !s.isShadowed(d.Size) && s.hasQuota(q, d)
 }

@@ -99,6 +99,7 @@ func (r *request) run() bool {
 		return false
 	}
 	r.keep(a.Booking(), k == nil, r.planner.cost+limits.cost())
+	r.noteSteady(a.Booking(), len(limits.short) > 0)
 	return true
 }
 

@@ -68,6 +68,7 @@ func (c *Calendar) Wake(kinds books.Kinds) {
 	if kinds&(books.SettingsChanged|books.NodesChanged) != 0 {
 		for _, k := range c.books.Bookings.Owned.Items {
 			c.books.Bookings.Loosened.Add(k)
+			k.Upkeep.SteadyUntil = 0
 		}
 	}
 }

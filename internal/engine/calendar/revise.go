@@ -18,6 +18,9 @@ func (c *Calendar) Revise() bool {
 	if c.credit, c.earned = min(c.credit+c.earned, maxCredit), 0; bookings.Owned.Len() == 0 {
 		return false
 	}
+	if bookings.AnyStirred() {
+		c.followWork()
+	}
 	if k := takeLast(&bookings.Due); k != nil {
 		c.revise(k)
 		return true
@@ -33,6 +36,10 @@ func (c *Calendar) Revise() bool {
 	for c.stale = min(c.stale, bookings.OnNodes.Len()); c.stale > 0; {
 		k := bookings.OnNodes.Items[c.turn%bookings.OnNodes.Len()]
 		revisable := c.mayBook(k.Owner)
+		if revisable && c.isSteady(k) {
+			c.stale, c.turn = c.stale-1, c.turn+1
+			continue
+		}
 		if revisable && k.Exclusive && (c.credit < k.Upkeep.Cost || !c.planMatters(k)) {
 			break
 		}

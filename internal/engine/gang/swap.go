@@ -108,7 +108,7 @@ func (g *Gangs) Destination(a *books.Ask, vacated *books.Node) *books.Node {
 			return open
 		}
 	}
-	if a.Extra().AskedAt == env.Stats.Allocations || t.Passes(n, false) {
+	if a.Extra().AskedAt == env.Stats.Allocations && !a.IsExcludedFrom(n) || t.Passes(n, false) {
 		return n
 	}
 	return nil
