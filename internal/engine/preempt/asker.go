@@ -99,8 +99,12 @@ func scopeOf(a *books.Ask) *books.Class {
 
 // takeTurn does a bounded amount of work, and arms the timer for the next turn.
 func (k *asker) takeTurn() {
-	k.line.Flush()
 	now := k.books.Env.Now
+	if k.isBusy() {
+		k.arm(now)
+		return
+	}
+	k.line.Flush()
 	if k.turns++; k.turns%oldestShare == 0 && len(k.background) > 0 {
 		k.resume(0)
 	} else if !k.huntInOrder() && len(k.background) > 0 {
@@ -139,7 +143,7 @@ func (k *asker) huntInOrder() (found bool) {
 		k.lookDeeper()
 	}
 	found = k.current != nil || len(k.batch) > 0
-	for limit, started := env.Effort()+turnEffort/2, 0; env.Effort() < limit; {
+	for limit, started := env.Effort()+turnEffort/2, 0; env.Effort() < limit && !k.isBusy(); {
 		if k.current != nil {
 			switch k.advance(k.current) {
 			case unfinished:

@@ -42,7 +42,7 @@ func (c *chooser) victimOf(a *books.Ask) (victim, bool) {
 	if !covered {
 		return victim{}, false
 	}
-	v := victim{ask: a, size: a.Size.Vector, grade: g, loss: 1}
+	v := victim{sighting: sight(a), size: a.Size.Vector, grade: g, loss: 1}
 	if a.Spec.Placeholder {
 		v.size = a.App.PlaceholderUsed.Vector()
 	}
@@ -287,16 +287,19 @@ func (c *chooser) listPlaceholders(victims []victim) bool {
 		}
 		app := v.ask.App
 		c.books.Env.Stats.NodeChecks += uint64(len(app.Asks))
-		v.placeholders = slices.DeleteFunc(app.AsksInOrder(), func(a *books.Ask) bool { return !a.Spec.Placeholder || a.State != books.Allocated })
-		if slices.ContainsFunc(v.placeholders, func(a *books.Ask) bool {
-			_, covered := c.warrant.grade(a)
-			return !covered || !a.CanBeVictim()
-		}) {
-			if c.immovable == nil {
-				c.immovable = map[*books.App]bool{}
+		v.placeholders = nil
+		for _, a := range app.AsksInOrder() {
+			if !a.Spec.Placeholder || a.State != books.Allocated {
+				continue
 			}
-			c.immovable[app] = true
-			return false
+			if _, covered := c.warrant.grade(a); !covered || !a.CanBeVictim() {
+				if c.immovable == nil {
+					c.immovable = map[*books.App]bool{}
+				}
+				c.immovable[app] = true
+				return false
+			}
+			v.placeholders = append(v.placeholders, sight(a))
 		}
 	}
 	return true

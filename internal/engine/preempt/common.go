@@ -18,20 +18,17 @@ const (
 
 // common is what all searches for victims in a partition share.
 type common struct {
-	books  *books.Books
+	evictor
 	line   *line.Line
 	finder *fit.Finder
-	commit books.Commit
 	// disruptor is nil if the driver keeps no disruption budgets.
 	disruptor msg.Disruptor
 
 	// changes counts the changes in the books, and round those that could give a lost hunt
 	// another outcome.
 	changes, round uint64
-	broken         brokenGangs
 	families       families
 	yielded        yielded
-	lastEviction   books.Instant
 	// A hunt starts at the slot of the node, and at the queue, where the last found victims.
 	lastWon  int
 	lastPrey *books.Queue
@@ -52,16 +49,6 @@ func (c *common) mayHunt(a *books.Ask, g ground) bool {
 	}
 	d := a.Demand()
 	return g.applies(c, a, d) && !c.books.Gate.Check(&books.Request{Demand: d, Account: a.App.Account, Waived: books.Booked}).Refused()
-}
-
-// evict commits a proposal, and reports whether it was applied.
-func (c *common) evict(proposal books.Proposal) bool {
-	applied := c.commit(proposal)
-	if applied {
-		c.broken.note(proposal.Evict)
-		c.lastEviction = c.books.Env.Now
-	}
-	return applied
 }
 
 func preemptedBy(a *books.Ask) string {

@@ -20,17 +20,22 @@ type findings struct {
 	followed []*brokenGang
 }
 
+func (h *hunt) newFindings() *findings {
+	f := &findings{since: h.books.Env.Now, census: queueWalk{h.right.scope}, floor: topGrade}
+	if h.lastPrey != nil {
+		f.census = append(f.census, h.lastPrey)
+	}
+	return f
+}
+
 // begin starts or takes over the findings.
 func (h *hunt) begin() {
 	if h.findings == nil {
-		h.findings = &findings{since: h.books.Env.Now, census: queueWalk{h.right.scope}, floor: topGrade}
-		if h.lastPrey != nil {
-			h.findings.census = append(h.findings.census, h.lastPrey)
-		}
+		h.findings = h.newFindings()
 	}
 	f := h.findings
 	if h.site.nodes != nil {
-		h.survey, h.hopeful = newSurveyOf(h.books, h.site.nodes, f.floor != topGrade), false
+		h.survey, h.hopeful = newSurveyOf(h.books, h.site.nodes, f.floor != topGrade || len(f.census) > 0), false
 		return
 	}
 	if f.survey == nil {

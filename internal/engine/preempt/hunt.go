@@ -7,12 +7,8 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/books"
 )
 
-const (
-	// patience is how many nodes may refuse a hunt in a row before others get a turn.
-	patience = 8
-	// maxRepairs ends a hunt whose plan other work keeps spoiling.
-	maxRepairs = 8
-)
+// patience is how many nodes may refuse a hunt in a row before others get a turn.
+const patience = 8
 
 // outcome says how a hunt's turn ended.
 type outcome uint8
@@ -45,8 +41,8 @@ type hunt struct {
 	hopeful bool
 	// refusals counts those since predicates last accepted, or the turn began.
 	refusals int
-	// inherited says that the findings were begun by another hunt.
-	inherited bool
+	// outdated says that the findings were begun by another hunt, or before a repair.
+	outdated bool
 	// awaits says that some member waits for work that is leaving already.
 	awaits bool
 	// checkedAt is the preemptor's count of changes when the plan was last known to hold.
@@ -68,7 +64,11 @@ func (c *common) newHunt(a *books.Ask, g ground, earlier *findings) *hunt {
 	h.seatingOrder = slices.Clone(h.members)
 	// The largest members are seated first, and those of one task group together.
 	slices.SortFunc(h.seatingOrder, func(x, y *books.Ask) int {
-		return cmp.Or(cmp.Compare(c.partOfCluster(x), c.partOfCluster(y)), cmp.Compare(x.Spec.TaskGroup, y.Spec.TaskGroup), books.BySeq(y, x))
+		larger := 0
+		if x.Size != y.Size {
+			larger = cmp.Compare(c.partOfCluster(x), c.partOfCluster(y))
+		}
+		return cmp.Or(larger, cmp.Compare(x.Spec.TaskGroup, y.Spec.TaskGroup), books.BySeq(y, x))
 	})
 	h.unseated = slices.Clone(h.seatingOrder)
 	d := a.Demand()
@@ -82,7 +82,7 @@ func (c *common) newHunt(a *books.Ask, g ground, earlier *findings) *hunt {
 	if len(h.members) == 1 {
 		h.plan.losses = c.noLosses
 	}
-	h.findings, h.inherited = earlier, earlier != nil
+	h.findings, h.outdated = earlier, earlier != nil
 	c.books.Env.Stats.NodeChecks += uint64(len(h.members))
 	return h
 }
@@ -258,16 +258,15 @@ func (h *hunt) tryBest(settle bool) outcome {
 	return h.seat(&seat{ask: h.member(), node: o.node, victims: victims, contended: o.contended})
 }
 
-// giveUp ends the hunt, unless it has other sites or has relied on another's findings, which
-// may be out of date.
+// giveUp ends the hunt, unless it has relied on outdated findings or has other sites.
 func (h *hunt) giveUp() outcome {
-	if h.tour != nil {
+	switch {
+	case h.outdated:
+		h.outdated, h.findings, h.sample = false, h.newFindings(), sample{}
+		h.surveyAfresh()
+		return unfinished
+	case h.tour != nil:
 		return h.nextSite()
 	}
-	if !h.inherited {
-		return lost
-	}
-	h.inherited, h.findings, h.sample, h.least = false, nil, sample{}, toll{}
-	h.begin()
-	return unfinished
+	return lost
 }

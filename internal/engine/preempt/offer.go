@@ -75,7 +75,7 @@ func (h *hunt) mayUse(n *books.Node, a *books.Ask) bool {
 	size := a.ClassedSize()
 	return h.books.Nodes.BySlot[n.Slot] == n && n.Schedulable && n.CouldHost(a.Size.Vector) && !a.IsExcludedFrom(n) && h.site.has(n, a.Topology()) &&
 		!slices.ContainsFunc(n.Holds, func(other *books.Hold) bool { return other.Kind == books.Required }) &&
-		(size.Cap(2) > 1 || !slices.ContainsFunc(h.plan.seatsOn(n), func(s *seat) bool { return s.ask.ClassedSize() == size }))
+		(size.Cap(2) > 1 || !slices.ContainsFunc(h.plan.seatsOn(n), func(s *seat) bool { return s.ask != a && s.ask.ClassedSize() == size }))
 }
 
 // quotaToFree is the quota that the next member's victims must free. That is left to the

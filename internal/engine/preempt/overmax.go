@@ -127,7 +127,7 @@ func (s *shedder) takeTurn() {
 	env := s.books.Env
 	effortLimit, evictionLimit := env.Effort()+turnEffort, env.Stats.Preemptions+evictionsPerTurn
 	for len(s.due) > 0 {
-		if env.Effort() >= effortLimit || env.Stats.Preemptions >= evictionLimit {
+		if s.isBusy() || env.Effort() >= effortLimit || env.Stats.Preemptions >= evictionLimit {
 			env.Hunts.Arm(&s.timer, env.Now, s.takeTurn)
 			return
 		}
@@ -177,7 +177,7 @@ func (s *shedder) shedNext(over *books.Queue) {
 	}
 	if one := []victim{*v}; p.chooser.listPlaceholders(one) {
 		p.left = p.left.Minus(v.size)
-		s.evict(books.Proposal{Evict: asksOf(one), Why: msg.Preempted, Message: "Preempted by quota change enforcement in " + over.Path})
+		s.evict(books.Proposal{Evict: appendAsks(nil, one), Why: msg.Preempted, Message: "Preempted by quota change enforcement in " + over.Path})
 	}
 }
 

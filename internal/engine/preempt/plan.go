@@ -90,9 +90,25 @@ func (p *plan) addSeat(s *seat) {
 	p.seats, on.seats = append(p.seats, s), append(on.seats, s)
 }
 
+// removeSeat takes out a seat and its victims, but leaves it in seats.
+func (p *plan) removeSeat(s *seat) {
+	p.dropVictims(s, func(*victim) bool { return true })
+	on := p.parts[s.node]
+	on.gain.Add(s.ask.Size.Vector)
+	on.seats = slices.DeleteFunc(on.seats, func(other *seat) bool { return other == s })
+}
+
+// hasRoom reports whether the node of a seat in the plan has room for it beside the others.
+func (p *plan) hasRoom(s *seat) bool {
+	gain := &p.parts[s.node].gain
+	gain.Add(s.ask.Size.Vector)
+	defer gain.Sub(s.ask.Size.Vector)
+	return len(p.lackOn(s.node, s.ask, true)) == 0
+}
+
 func (p *plan) addVictim(v *victim) {
-	for _, a := range v.asks() {
-		p.partOn(a.Node).gain.Add(a.Size.Vector)
+	for found := range v.allocations {
+		p.partOn(found.node).gain.Add(found.ranAs.Vector)
 	}
 	if p.taken[pieceOf(v.ask)] = true; isMember(v.ask) {
 		p.gangs[v.ask.App]++
@@ -101,14 +117,23 @@ func (p *plan) addVictim(v *victim) {
 	p.losses.add(v)
 }
 
-// removeVictim undoes addVictim, for a victim that still runs.
 func (p *plan) removeVictim(v *victim) {
-	for _, a := range v.asks() {
-		p.parts[a.Node].gain.Sub(a.Size.Vector)
+	for found := range v.allocations {
+		p.parts[found.node].gain.Sub(found.ranAs.Vector)
 	}
 	if delete(p.taken, pieceOf(v.ask)); isMember(v.ask) {
 		p.gangs[v.ask.App]--
 	}
 	p.freed.Sub(v.size)
 	p.losses.remove(v)
+}
+
+func (p *plan) dropVictims(s *seat, needless func(*victim) bool) {
+	for i := 0; i < len(s.victims); i++ {
+		if needless(&s.victims[i]) {
+			p.removeVictim(&s.victims[i])
+			s.victims = slices.Delete(s.victims, i, i+1)
+			i--
+		}
+	}
 }

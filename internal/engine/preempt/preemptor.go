@@ -22,7 +22,7 @@ type Preemptor struct {
 // New returns the preemptor of books.
 func New(b *books.Books, l *line.Line, finder *fit.Finder, commit books.Commit) *Preemptor {
 	p := &Preemptor{askers: map[*books.Queue]*asker{}}
-	p.common = common{books: b, line: l, finder: finder, commit: commit, noLosses: newLosses(), prey: map[*books.Queue]bool{}, families: families{books: b}, yielded: yielded{}}
+	p.common = common{evictor: evictor{books: b, commit: commit}, line: l, finder: finder, noLosses: newLosses(), prey: map[*books.Queue]bool{}, families: families{books: b}, yielded: yielded{}}
 	p.disruptor, _ = b.Env.Shim.(msg.Disruptor)
 	p.shedder = shedder{common: &p.common, over: map[*books.Queue]*overMax{}}
 	return p
@@ -36,7 +36,7 @@ func (p *Preemptor) Wake(kinds books.Kinds) {
 	if kinds&^books.AsksChanged != 0 || holds < p.holds {
 		p.round++
 	}
-	if kinds&(books.WorkEnded|books.NodesChanged) != 0 && len(p.yielded) > 0 && p.books.Env.Now.Since(p.lastEviction) >= comeback {
+	if kinds&(books.WorkEnded|books.NodesChanged) != 0 && len(p.yielded) > 0 && p.books.Env.Now.Since(p.lastAt) >= comeback {
 		p.yielded = yielded{}
 	}
 	p.holds = holds

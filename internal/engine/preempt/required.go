@@ -31,8 +31,11 @@ func forcedGrade(a *books.Ask) grade {
 }
 
 // ClearRequiredNode evicts what the held node is short of once all that is leaving has
-// left. It reports whether a predicate stood in the way, which only the clock can lift.
-func (p *Preemptor) ClearRequiredNode(h *books.Hold, t *fit.Trial) (refused bool) {
+// left. It reports whether something stood in the way that only the clock can lift.
+func (p *Preemptor) ClearRequiredNode(h *books.Hold, t *fit.Trial) (retry bool) {
+	if p.isBusy() {
+		return true
+	}
 	a, n := h.Ask, h.Node
 	lack := n.LackOnceClear(a.Size.Minus(n.ReservedFor(a.App.Queue)), h.Ahead())
 	if len(lack) == 0 || a.Extra().WastedRounds >= maxWastedRounds {
@@ -53,7 +56,7 @@ func (p *Preemptor) ClearRequiredNode(h *books.Hold, t *fit.Trial) (refused bool
 		if c.listPlaceholders(victims) {
 			p.evict(books.Proposal{
 				Holds: []books.Keep{{Ask: a, Node: n, Kind: books.Required}},
-				Evict: asksOf(victims), Why: msg.Preempted,
+				Evict: appendAsks(nil, victims), Why: msg.Preempted,
 				Message: preemptedBy(a) + ", which requires this node",
 			})
 			return false

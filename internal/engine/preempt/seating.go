@@ -27,7 +27,7 @@ func (h *hunt) seat(taken *seat) outcome {
 		return h.finishSite()
 	}
 	h.least = toll{}
-	if next := h.member(); next.Spec.TaskGroup != taken.ask.Spec.TaskGroup || next.ClassedSize() != taken.ask.ClassedSize() {
+	if !areAlike(h.member(), taken.ask) {
 		h.surveyAfresh()
 		return unfinished
 	}
@@ -39,6 +39,11 @@ func (h *hunt) seat(taken *seat) outcome {
 	return unfinished
 }
 
+// areAlike reports whether one survey serves both members.
+func areAlike(a, b *books.Ask) bool {
+	return a.Spec.TaskGroup == b.Spec.TaskGroup && a.ClassedSize() == b.ClassedSize()
+}
+
 // giveBack spares the victims on a node that those of its latest seat have made needless.
 func (h *hunt) giveBack(n *books.Node) {
 	seats := h.plan.seatsOn(n)
@@ -47,16 +52,13 @@ func (h *hunt) giveBack(n *books.Node) {
 		return
 	}
 	for _, s := range seats[:len(seats)-1] {
-		s.victims = slices.DeleteFunc(s.victims, func(v victim) bool {
-			if v.placeholders != nil || v.ask.Node != n {
+		h.plan.dropVictims(s, func(v *victim) bool {
+			if v.placeholders != nil || v.node != n {
 				return false
 			}
-			h.plan.removeVictim(&v)
-			needless := h.holdsAll(n, seats)
-			if !needless {
-				h.plan.addVictim(&v)
-			}
-			return needless
+			h.plan.removeVictim(v)
+			defer h.plan.addVictim(v)
+			return h.holdsAll(n, seats)
 		})
 	}
 }
@@ -64,12 +66,7 @@ func (h *hunt) giveBack(n *books.Node) {
 // holdsAll reports whether n has room for its seats as the plan stands, and predicates agree.
 func (h *hunt) holdsAll(n *books.Node, seats []*seat) bool {
 	h.books.Env.Stats.NodeChecks += uint64(len(seats))
-	gain := &h.plan.parts[n].gain
-	return !slices.ContainsFunc(seats, func(s *seat) bool {
-		gain.Add(s.ask.Size.Vector)
-		defer gain.Sub(s.ask.Size.Vector)
-		return len(h.plan.lackOn(n, s.ask, true)) > 0
-	}) && !slices.ContainsFunc(seats, func(s *seat) bool {
+	return !slices.ContainsFunc(seats, func(s *seat) bool { return !h.plan.hasRoom(s) }) && !slices.ContainsFunc(seats, func(s *seat) bool {
 		t := h.finder.Try(s.ask)
 		taken := h.plan.takenOn(n)
 		_, passed := t.ConfirmVictims(n, taken, len(taken))
@@ -104,58 +101,14 @@ func (h *hunt) surveyAfresh() {
 	}
 }
 
-// repair builds the plan again on the books as they are now, before the last member is
-// seated. Members whose seats no longer hold are seated anew. It reports false if that has
-// happened too often.
-func (h *hunt) repair() bool {
-	seats := h.plan.seats
-	h.plan, h.checkedAt, h.latest, h.least = plan{}, h.changes, nil, toll{}
-	for _, s := range seats {
-		if !h.reseat(s) {
-			h.unseated = append(h.unseated, s.ask)
-		}
-	}
-	if len(h.plan.seats) < len(seats) {
-		h.repairs++
-		h.surveyAfresh()
-	}
-	return h.repairs <= maxRepairs
-}
-
-// reseat enters a seat in the plan if it still holds. Victims that have ended are left out.
-func (h *hunt) reseat(s *seat) bool {
-	h.books.Env.Stats.NodeChecks += uint64(1 + len(s.victims))
-	n := s.node
-	if !h.mayUse(n, s.ask) || len(s.victims) > 0 && !h.right.entitles(s.contended) {
-		return false
-	}
-	planned := s.victims
-	s.victims = nil
-	for _, old := range planned {
-		v, allowed := h.victimOf(old.ask)
-		if one := []victim{v}; allowed && h.right.spares(&v, s.contended, &h.plan.losses) && h.listPlaceholders(one) {
-			s.victims = append(s.victims, one[0])
-			h.plan.addVictim(&one[0])
-		}
-	}
-	if len(h.plan.lackOn(n, s.ask, true)) > 0 {
-		for i := range s.victims {
-			h.plan.removeVictim(&s.victims[i])
-		}
-		return false
-	}
-	h.plan.addSeat(s)
-	return true
-}
-
 // propose hands the engine the complete plan. With no victim and nothing to wait for, the
 // plan only takes free room ahead of its turn, which needs a guarantee that covers it all.
 func (h *hunt) propose() outcome {
 	a := h.head
-	proposal := books.Proposal{Why: msg.Preempted, Message: preemptedBy(a)}
+	proposal := books.Proposal{Why: msg.Preempted, Message: preemptedBy(a), Evict: make([]*books.Ask, 0, len(h.plan.taken))}
 	for _, s := range h.plan.seats {
 		proposal.Holds = append(proposal.Holds, books.Keep{Ask: s.ask, Node: s.node, Kind: books.Claim})
-		proposal.Evict = append(proposal.Evict, asksOf(s.victims)...)
+		proposal.Evict = appendAsks(proposal.Evict, s.victims)
 	}
 	h.foundRoom = true
 	if len(proposal.Evict) == 0 && !h.awaits && !h.right.entitles(nil) || !proposal.IsSound() {

@@ -43,7 +43,7 @@ type tour struct {
 // draft is a complete plan in one site.
 type draft struct {
 	site   site
-	seats  []*seat
+	plan   plan
 	toll   toll
 	awaits bool
 }
@@ -139,7 +139,7 @@ func (h *hunt) finishSite() outcome {
 		victims = append(victims, s.victims)
 	}
 	h.foundRoom = true
-	made := &draft{site: h.site, seats: h.plan.seats, toll: tollOf(victims...), awaits: h.awaits}
+	made := &draft{site: h.site, plan: h.plan, toll: tollOf(victims...), awaits: h.awaits}
 	if t.best == nil || made.isBetterThan(t.best) {
 		t.best = made
 	}
@@ -167,7 +167,7 @@ func (t *tour) skipNeedless(present reach, floor grade) {
 func (h *hunt) nextSite() outcome {
 	t := h.tour
 	t.skipNeedless(h.site.reach, h.findings.floor)
-	h.plan, h.checkedAt, h.repairs, h.awaits = plan{}, h.changes, 0, false
+	h.plan, h.checkedAt, h.repairs, h.awaits, h.outdated = plan{}, h.changes, 0, false, false
 	h.right.refresh()
 	switch last := len(t.ahead) - 1; {
 	case last >= 0:
@@ -177,9 +177,11 @@ func (h *hunt) nextSite() outcome {
 	case t.best == nil || t.settled:
 		return lost
 	default:
-		seats := t.best.seats
-		h.site, h.awaits, t.settled = t.best.site, t.best.awaits, true
-		h.plan.seats, h.unseated = seats[:len(seats)-1], []*books.Ask{seats[len(seats)-1].ask}
+		h.site, h.plan, h.awaits, t.settled = t.best.site, t.best.plan, t.best.awaits, true
+		final := h.plan.seats[len(h.plan.seats)-1]
+		h.unseated = nil
+		h.unseatIf(func(s *seat) bool { return s == final })
+		h.right.refresh()
 		h.repair()
 	}
 	h.surveyAfresh()

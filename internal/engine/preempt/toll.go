@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/allot-scheduler/allot/internal/demand"
 	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -53,10 +54,10 @@ func lastIf(last bool) int {
 
 // victim is what can be evicted in one piece: an allocation, or all the placeholders of a gang.
 type victim struct {
-	// ask is the allocation, or any one of the placeholders.
-	ask *books.Ask
+	// sighting is of the allocation, or of any one of the placeholders.
+	sighting
 	// placeholders is filled in once they are chosen.
-	placeholders []*books.Ask
+	placeholders []sighting
 	// size is what its queue loses, and frees the part of that which is of use to the chooser.
 	size, frees resource.Vector
 	grade       grade
@@ -69,6 +70,15 @@ type victim struct {
 	// help is how much of what is lacking it would cover, for each allocation lost.
 	help float64
 }
+
+// sighting is an allocation as a search found it. A plan may outlast it.
+type sighting struct {
+	ask   *books.Ask
+	node  *books.Node
+	ranAs *demand.Size
+}
+
+func sight(a *books.Ask) sighting { return sighting{a, a.Node, a.Size} }
 
 // piece identifies a victim.
 type piece struct {
@@ -83,17 +93,33 @@ func pieceOf(a *books.Ask) piece {
 	return piece{ask: a}
 }
 
-// asks returns the allocations that a chosen victim stands for.
-func (v *victim) asks() []*books.Ask {
-	if v.placeholders != nil {
-		return v.placeholders
+// allocations yields those that a chosen victim stands for.
+func (v *victim) allocations(yield func(sighting) bool) {
+	if v.placeholders == nil {
+		yield(v.sighting)
 	}
-	return []*books.Ask{v.ask}
+	for _, found := range v.placeholders {
+		if !yield(found) {
+			return
+		}
+	}
 }
 
-func asksOf(victims []victim) (asks []*books.Ask) {
+// isAsFound reports whether a chosen victim could still be taken, and would free the same.
+func (v *victim) isAsFound() bool {
+	for found := range v.allocations {
+		if !found.ask.CanBeVictim() || found.ask.Size != found.ranAs {
+			return false
+		}
+	}
+	return v.placeholders == nil || len(v.placeholders) == v.ask.App.Gang.Placed()
+}
+
+func appendAsks(asks []*books.Ask, victims []victim) []*books.Ask {
 	for i := range victims {
-		asks = append(asks, victims[i].asks()...)
+		for found := range victims[i].allocations {
+			asks = append(asks, found.ask)
+		}
 	}
 	return asks
 }
