@@ -229,7 +229,7 @@ func TestALargeGangPreemptsWholeWhileTheClusterChanges(t *testing.T) {
 				r.submit(1, ended)
 			}
 		})
-		if len(r.stopping) != nodes {
+		if r.wait(0); len(r.stopping) != nodes {
 			t.Fatalf("%d were evicted for a gang of %d", len(r.stopping), nodes)
 		}
 		r.work(nodes, func() {
@@ -281,4 +281,42 @@ func BenchmarkPreemptionBehindRefusedAsks(b *testing.B) {
 	}
 	b.ReportMetric(untilEviction.Seconds()*1000/float64(b.N), "ms/eviction")
 	b.ReportMetric(longest.Seconds()*1000, "ms/longest-call")
+}
+
+func newHugeGang(t *testing.T) (r *rig, app string) {
+	r = newBusyCluster(t, 150, hogAndOwed, func(int) int32 { return 0 })
+	app = r.addApp("owed", 2000)
+	r.submit(100, msg.Ask{App: app, Size: cores(20), MayPreempt: true, TaskGroup: "w", Placeholder: true})
+	return r, app
+}
+
+// Each victim ends as soon as it is told to, and another ask hunts at the same time.
+func TestManyVictimsAreToldInInstalments(t *testing.T) {
+	r, _ := newHugeGang(t)
+	r.submit(1, msg.Ask{App: r.addApp("owed", 0), Size: cores(20), MayPreempt: true})
+	r.clock = r.clock.Add(time.Minute)
+	r.run()
+	r.work(101, func() {
+		for more, ended := true, 0; more; r.run() {
+			if more = r.Retry(r.clock, retryBudget); len(r.stopping) > ended+600 {
+				t.Fatalf("one call evicted %d", len(r.stopping)-ended)
+			}
+			for ; ended < len(r.stopping); ended++ {
+				r.Apply(r.clock, r.stopping[ended])
+			}
+		}
+	})
+	if len(r.stopping) != 2020 {
+		t.Errorf("%d were evicted, want 2020", len(r.stopping))
+	}
+}
+
+func TestVictimsThatAreYetToBeToldAreSparedIfTheGangLeaves(t *testing.T) {
+	r, app := newHugeGang(t)
+	r.huntUntil(1, nil)
+	told := len(r.stopping)
+	r.Apply(r.clock, &msg.RemoveApp{ID: app})
+	if r.wait(time.Minute); len(r.stopping) != told || told == 2000 {
+		t.Errorf("%d were evicted before it left, and %d in all", told, len(r.stopping))
+	}
 }

@@ -41,7 +41,7 @@ func (e *evictor) evict(p books.Proposal) {
 	e.apply(p)
 	e.rest.Holds, e.hold = p.Holds[:1], p.Holds[0].Ask.Extra().Hold
 	e.hold.Evicting = true
-	e.books.Env.Hunts.Arm(&e.timer, e.books.Env.Now, e.takeTurn)
+	e.takeTurn()
 }
 
 func (e *evictor) apply(p books.Proposal) {

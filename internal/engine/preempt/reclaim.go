@@ -128,7 +128,7 @@ func (r *reclaim) compare(leaf *books.Queue) *rival {
 		gauge: gauge{r.books, leaf}, side: side, held: holdings(leaf), heldBySide: holdings(side),
 		before: levelWith(r.from, 0), after: max(levelWith(r.from, r.size.Get(r.from)), levelWith(r.to, r.size.Get(r.to))),
 	}
-	if _, other.dominant = other.gauge.dominant(other.held); !other.staysAhead(r.losses, nil) {
+	if _, other.dominant = other.gauge.dominant(other.held); !other.staysAhead(&losses{}, nil) {
 		return nil
 	}
 	other.hasFairShareAtMost = !exceeds(other.largest(other.held.Minus(r.losses.from(leaf).Vector())), r.families.fairShare(leaf))
