@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -77,9 +76,10 @@ func (b *bed) testHiddenCharacters(t *testing.T) {
 		pod.Annotations["yunikorn.apache.org/queue"] = "root.missing"
 	})
 	const shown = `"a\u009b\u202eb"`
-	Eventually(t, func() error {
-		return errors.Join(scheduler.Logged(`"application": `+shown), scheduler.Logged(`"appID": `+shown))
-	})
+	Eventually(t, func() error { return scheduler.Logged(`"application": ` + shown) })
+	if !native {
+		Eventually(t, func() error { return scheduler.Logged(`"appID": ` + shown) })
+	}
 	for _, hidden := range []string{"\u009b", "\u202e"} {
 		if scheduler.Logged(hidden) == nil {
 			t.Errorf("the log holds %+q as it is", hidden)

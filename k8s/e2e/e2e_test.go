@@ -16,7 +16,10 @@ import (
 	. "github.com/allot-scheduler/allot/k8s/internal/testbed"
 )
 
-const program = "../bin/allot-k8s"
+var (
+	program = Built(Scheduler)
+	native  = Scheduler == Native
+)
 
 // bed is the one control plane that all tests share.
 type bed struct {
@@ -33,10 +36,8 @@ func TestKubernetes(t *testing.T) {
 	b.useOldSchedulerRole(t)
 	b.Install(t)
 	b.kubelet = b.StartKubelet(t, program)
-	b.Run(t, "kube-controller-manager", nil, "kube-controller-manager", "--kubeconfig="+b.Admin,
-		"--leader-elect=false", "--secure-port=0", "--use-service-account-credentials",
-		"--controllers=deployment,replicaset,daemonset,disruption,resourcequota")
-	b.Run(t, "kube-scheduler", nil, "kube-scheduler", "--kubeconfig="+b.Admin, "--leader-elect=false", "--secure-port=0")
+	b.StartControllers(t, "deployment", "replicaset", "daemonset", "disruption", "resourcequota", "job")
+	b.StartDefaultScheduler(t)
 
 	t.Run("example queues", b.testExampleQueues)
 	t.Run("mistyped queue", b.testMistypedQueue)
@@ -58,7 +59,7 @@ func TestKubernetes(t *testing.T) {
 func (b *bed) startScheduler(t *testing.T, account string, args ...string) *Process {
 	t.Helper()
 	b.addr = FreeAddr()
-	scheduler := b.Run(t, "allot-k8s", b.SchedulerEnv(t, account), program, append(args, "--http="+b.addr)...)
+	scheduler := b.Run(t, Scheduler, b.SchedulerEnv(t, account), program, append(args, "--http="+b.addr)...)
 	Eventually(t, func() error { return scheduler.Logged("\tscheduling\t") })
 	return scheduler
 }

@@ -57,10 +57,29 @@ func inGang(members, timeoutSeconds int, edits ...func(*taskGroup)) func(*v1.Pod
 // placeholdersOf selects by a label that only the shim uses here.
 func placeholdersOf(w Workload) string { return "yunikorn.apache.org/app-id=" + w.App }
 
+// expectSeats waits until the native scheduler keeps room for so many absent members.
+func (s scenario) expectSeats(w Workload, count int) {
+	s.Helper()
+	Eventually(s, func() error {
+		var app struct{ Allocations []struct{ Placeholder bool } }
+		if err := Get(s.addr, Partition+"/application/"+w.App, &app); err != nil && count > 0 {
+			return err
+		}
+		if got := len(slices.DeleteFunc(app.Allocations, func(a struct{ Placeholder bool }) bool { return !a.Placeholder })); got != count {
+			return fmt.Errorf("%s has %d seats, want %d", w.App, got, count)
+		}
+		return s.CheckLedgers(s.Context(), s.addr)
+	})
+}
+
 // expectPlaceholders waits until a gang has so many placeholders with a node and so many
-// without, and the core's books say the same.
+// without, and the core's books say the same. The native scheduler's are no pods.
 func (s scenario) expectPlaceholders(w Workload, bound, waiting int) {
 	s.Helper()
+	if native {
+		s.expectSeats(w, bound)
+		bound, waiting = 0, 0
+	}
 	Eventually(s, func() error {
 		pods := s.list(metav1.ListOptions{LabelSelector: placeholdersOf(w)})
 		total := len(pods)
@@ -90,7 +109,11 @@ func gangWaitsForAll(s scenario) {
 	w := s.workload("app", "bob")
 	s.submit(w, 3, inGang(3, 300))
 	s.expectGangWaits(w, 3)
-	s.expectUnschedulable(placeholdersOf(w), 3)
+	if native {
+		s.expectUnschedulable("applicationId="+w.App, 3)
+	} else {
+		s.expectUnschedulable(placeholdersOf(w), 3)
+	}
 	s.addNode("2", twoCores)
 	s.expectGangRuns(w, 3)
 }
@@ -144,26 +167,36 @@ func gangSpreads(s scenario) {
 	s.expectNodes(w, 3)
 }
 
-// gangShortOfNodes is the one case in which a waiting gang holds nodes: the shim tells that
-// members repel each other only once some are placed.
+// gangShortOfNodes is the one case in which a waiting gang holds nodes under the shim, which
+// tells that members repel each other only once some are placed.
 func gangShortOfNodes(s scenario) {
 	s.addNode("1", roomy)
 	s.addNode("2", twoCores)
 	w := s.workload("app", "bob")
 	s.submit(w, 3, repelOthers, inGang(3, 300, placeholdersApart))
-	s.expectPlaceholders(w, 2, 1)
+	if native {
+		s.expectUnschedulable("applicationId="+w.App, 3)
+		s.expectSeats(w, 0)
+	} else {
+		s.expectPlaceholders(w, 2, 1)
+	}
 	s.expect(w, 0, 3)
 	s.addNode("3", twoCores)
 	s.expectGangRuns(w, 3)
 	s.expectNodes(w, 3)
 }
 
-// membersWithOnePortPart has placeholders that know nothing of the port, and so share a node.
+// membersWithOnePortPart has a task group that says nothing of the port, so that the shim's
+// placeholders share a node.
 func membersWithOnePortPart(s scenario) {
 	s.addNode("1", fourCores)
 	w := s.workload("app", "bob")
 	s.submit(w, 2, useHostPort, inGang(2, 300))
-	s.expect(w, 1, 1)
+	if native {
+		s.expectGangWaits(w, 2)
+	} else {
+		s.expect(w, 1, 1)
+	}
 	s.addNode("2", fourCores)
 	s.expectGangRuns(w, 2)
 	s.expectNodes(w, 2)

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	v1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -20,13 +21,14 @@ func TestVersionNeedsNoCluster(t *testing.T) {
 	cmd := exec.Command(program, "--version")
 	cmd.Env = []string{}
 	out, err := cmd.CombinedOutput()
-	if err != nil || !regexp.MustCompile(`^allot-k8s version (v\S+|\(devel\))\n$`).Match(out) {
+	if err != nil || !regexp.MustCompile(`^`+Scheduler+` version (v\S+|\(devel\))\n$`).Match(out) {
 		t.Errorf("got %q, %v", out, err)
 	}
 }
 
 func (b *bed) testBadStart(t *testing.T) {
 	b.SetQueues(t, badQueues)
+	b.Kubectl(t, "delete", "--ignore-not-found", "configmap", "allot-last-good-queues")
 	for cause, args := range map[string][]string{"quues": nil, "POD_NAME": {"--leader-elect"}, `"stray"`: {"stray"}} {
 		scheduler := b.Run(t, "allot-k8s", b.SchedulerEnv(t, Account), program, append([]string{"--http=" + FreeAddr()}, args...)...)
 		expectFailure(t, scheduler, cause)
@@ -66,6 +68,10 @@ func (b *bed) grantVolumeAttachments(t *testing.T) {
 func (b *bed) testMissingRight(t *testing.T) {
 	b.SetQueues(t, testQueues(t))
 	b.applyYuniKorns(t, "yunikorn-rbac.yaml")
+	if native {
+		b.testFeaturesOff(t)
+		return
+	}
 	env := b.SchedulerEnv(t, "yunikorn-admin")
 	stopped := b.Run(t, "allot-k8s", env, program, "--http="+FreeAddr())
 	granted := b.Run(t, "allot-k8s", env, program, "--http="+FreeAddr())
@@ -82,4 +88,19 @@ func (b *bed) testMissingRight(t *testing.T) {
 	})
 	b.grantVolumeAttachments(t)
 	Eventually(t, func() error { return granted.Logged("\tscheduling\t") })
+}
+
+// testFeaturesOff runs under YuniKorn's RBAC, which knows nothing of PodGroups.
+func (b *bed) testFeaturesOff(t *testing.T) {
+	scheduler := b.startScheduler(t, "yunikorn-admin")
+	for _, resource := range []string{"volumeattachments", "podgroups.scheduling.volcano.sh", "podgroups.scheduling.x-k8s.io"} {
+		Must(t, scheduler.Logged(`"resource": "`+resource+`"`))
+	}
+	s := b.newScenario(t, "features-off")
+	s.addNode("1", roomy)
+	plain, grouped := s.workload("plain", "bob"), s.workload("grouped", "bob")
+	s.submit(plain, 1)
+	s.expect(plain, 1, 0)
+	s.submit(grouped, 1, func(pod *v1.Pod) { pod.Labels["scheduling.x-k8s.io/pod-group"] = "group" })
+	s.expectEvent(s.pods(grouped, v1.PodPending)[0], "cannot list podgroups.scheduling.x-k8s.io")
 }

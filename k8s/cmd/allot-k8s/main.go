@@ -1,9 +1,9 @@
-// Command allot-k8s is a Kubernetes scheduler: Apache YuniKorn's shim with Allot as its
-// core. It reads the same ConfigMaps, labels and annotations as YuniKorn, under the same
-// scheduler name.
+// Command allot-k8s is a Kubernetes scheduler with Allot as its core. It reads the same
+// ConfigMaps, labels and annotations as YuniKorn, under the same scheduler name.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -13,15 +13,18 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/allot-scheduler/allot/internal/serve/logescape"
 	"github.com/allot-scheduler/allot/internal/version"
-	"github.com/allot-scheduler/allot/k8s/internal/bridge"
 	"github.com/allot-scheduler/allot/k8s/internal/leader"
+	"github.com/allot-scheduler/allot/k8s/internal/scheduler"
 	"github.com/allot-scheduler/allot/pkg/core"
-	"github.com/apache/yunikorn-k8shim/pkg/client"
-	"github.com/apache/yunikorn-k8shim/pkg/conf"
 )
 
 // shutdownTimeout is shorter than what is left of the lease when renewals stop.
@@ -29,13 +32,13 @@ const shutdownTimeout = 3 * time.Second
 
 type settings struct {
 	core        core.Options
-	bridge      bridge.Options
+	scheduler   scheduler.Options
 	leaderElect bool
 }
 
 func main() {
 	var s settings
-	// Not flag.CommandLine: the shim's libraries add their own flags to that.
+	// Not flag.CommandLine: Kubernetes' libraries add their own flags to that.
 	flags := flag.NewFlagSet("allot-k8s", flag.ExitOnError)
 	flags.StringVar(&s.core.HTTPAddr, "http", "127.0.0.1:9080", "`address` of the REST API, dashboard, metrics and probes")
 	flags.BoolVar(&s.core.PlainHTTP, "plain-http", false, "allow --http beyond loopback, where anyone may then read")
@@ -45,8 +48,8 @@ func main() {
 	})
 	flags.BoolVar(&s.core.Profiling, "profiling", false, "serve /debug/pprof")
 	flags.BoolVar(&s.leaderElect, "leader-elect", false, "schedule only while holding the Lease "+leader.LeaseName+"; needs $POD_NAME")
-	flags.DurationVar(&s.bridge.RecoveryTimeout, "recovery-timeout", time.Minute, "longest wait for the running pods to be accounted for at start")
-	flags.BoolVar(&s.bridge.RoutineEvents, "routine-events", false, "also write the shim's queued, bound and completed events for every pod")
+	flags.Duration("recovery-timeout", time.Minute, "no effect: scheduling starts only when all running pods are accounted for")
+	flags.BoolVar(&s.scheduler.RoutineEvents, "routine-events", false, "write the event Scheduled for every pod, also in a burst")
 	showVersion := flags.Bool("version", false, "print the version and exit")
 	_ = flags.Parse(os.Args[1:]) // exits on an error
 	if flags.NArg() > 0 {
@@ -66,63 +69,81 @@ func main() {
 	}
 }
 
+func newLogger() *zap.Logger {
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.EncodeTime, encoding.EncodeDuration, encoding.EncodeLevel = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder, zapcore.CapitalLevelEncoder
+	return zap.New(logescape.Text(encoding, os.Stdout, zap.InfoLevel))
+}
+
+// restConfig prefers the pod's own credentials to $KUBECONFIG, as YuniKorn does.
+func restConfig() (*rest.Config, error) {
+	config, err := rest.InClusterConfig()
+	if errors.Is(err, rest.ErrNotInCluster) {
+		return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
+	}
+	return config, err
+}
+
 func run(ctx context.Context, s settings) error {
-	logger := bridge.NewLogger()
-	s.bridge.Logger = logger.Named("allot")
-	s.core.Logger = logger
-	s.core.Paused = true
+	logger, options := newLogger(), s.scheduler
+	options.Logger, options.Namespace = logger.Named("allot"), cmp.Or(os.Getenv("NAMESPACE"), "default")
+	if s.leaderElect {
+		if options.Pod = os.Getenv("POD_NAME"); options.Pod == "" {
+			return errors.New("--leader-elect needs the name of this pod in $POD_NAME")
+		}
+	}
+	metrics := prometheus.NewRegistry()
+	options.BindFailures = scheduler.NewBindFailures()
+	metrics.MustRegister(options.BindFailures)
+	s.core.Logger, s.core.Paused, s.core.Metrics = logger, true, metrics
 
 	// A standby has a core too, empty, which answers its probes.
 	c, err := core.Start(s.core)
 	if err != nil {
 		return err
 	}
-	start := func(ctx context.Context) error { return bridge.Start(ctx, c, s.bridge) }
-	if !s.leaderElect {
-		if err := start(ctx); err != nil {
-			return err
-		}
-		<-ctx.Done()
-		return nil
-	}
-
-	replica, err := newReplica(s.bridge.Logger)
+	config, err := restConfig()
 	if err != nil {
 		return err
 	}
-	err = replica.Run(ctx, start)
-	if !errors.Is(err, leader.ErrLost) {
-		handOver(c, replica, s.bridge.Logger)
+	if options.Clients, err = scheduler.Connect(ctx, config, options.Namespace); err != nil {
+		return err
 	}
-	return err
-}
-
-func newReplica(logger *zap.Logger) (*leader.Replica, error) {
-	pod := os.Getenv("POD_NAME")
-	if pod == "" {
-		return nil, errors.New("--leader-elect needs the name of this pod in $POD_NAME")
-	}
-	config, err := client.CreateRestConfig("")
+	warm, err := scheduler.Warm(ctx, options)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	if !s.leaderElect {
+		if err := warm.Lead(ctx, c); err != nil {
+			return err
+		}
+		<-ctx.Done()
+		warm.Stop()
+		return nil
+	}
+
 	// One hung request must not use up the time there is to renew.
 	config.Timeout = 5 * time.Second
 	kube, err := kubernetes.NewForConfig(config)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return leader.New(kube, conf.GetSchedulerNamespace(), pod, logger), nil
+	replica := leader.New(kube, options.Namespace, options.Pod, options.Logger)
+	err = replica.Run(ctx, func(ctx context.Context) error { return warm.Lead(ctx, c) })
+	if !errors.Is(err, leader.ErrLost) {
+		handOver(warm, replica, options.Logger)
+	}
+	return err
 }
 
 // handOver stops scheduling and then releases the lease. If either is slow, the lease is
 // left to expire.
-func handOver(c *core.Core, replica *leader.Replica, logger *zap.Logger) {
+func handOver(s *scheduler.Scheduler, replica *leader.Replica, logger *zap.Logger) {
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 	defer cancel()
 	released := make(chan error, 1)
 	go func() {
-		c.Stop()
+		s.Stop()
 		released <- replica.Release(ctx)
 	}()
 	var err error

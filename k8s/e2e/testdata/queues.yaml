@@ -62,3 +62,4 @@ partitions:
           - name: waited
           - name: foreign
           - name: stall
+          - name: features-off

@@ -1,0 +1,121 @@
+// Package writer makes the scheduler's writes to the API server. No call waits for one.
+//
+// Binds go first. Evictions and what autoscalers read are not rationed either. Explanations
+// are: they give way to binds, and only a pod's latest is written.
+package writer
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/allot-scheduler/allot/k8s/internal/mirror"
+)
+
+const (
+	// bindWorkers stays within the 100 streams that an API server allows on one connection.
+	bindWorkers   = 64
+	urgentWorkers = 8
+
+	firstRetry     = 100 * time.Millisecond
+	lastRetry      = 10 * time.Second
+	requestTimeout = 30 * time.Second
+
+	// These are a second. A burst may have burstSize.
+	explanationRate = 50
+	eventRate       = 10
+	burstSize       = 200
+	// longestYield bounds how long one explanation gives way to binds.
+	longestYield = time.Second
+)
+
+// Options configure a Writer.
+type Options struct {
+	// Binds serves nothing else, so that no other write uses up its rate.
+	Kube, Binds kubernetes.Interface
+	Dynamic     dynamic.Interface
+	Pods        *mirror.Pods
+	Logger      *zap.Logger
+	// RoutineEvents gives every pod an event when it is bound, also in a burst.
+	RoutineEvents bool
+	// BindFailures comes from NewBindFailures.
+	BindFailures *prometheus.CounterVec
+}
+
+// Writer is safe for concurrent use.
+type Writer struct {
+	Options
+	ctx     context.Context
+	cancel  context.CancelFunc
+	binding sync.WaitGroup
+
+	binds                        workqueue.TypedDelayingInterface[*Binding]
+	urgent, explanations, events *lane
+	// quiet has a token while few pods are being bound.
+	quiet flowcontrol.RateLimiter
+	// forbidden holds the features that have said that they are off.
+	forbidden sync.Map
+}
+
+// Start returns a Writer that works until Stop, or until ctx ends.
+func Start(ctx context.Context, options Options) *Writer {
+	w := &Writer{Options: options, binds: workqueue.NewTypedDelayingQueue[*Binding](), quiet: flowcontrol.NewTokenBucketRateLimiter(1, 20)}
+	w.ctx, w.cancel = context.WithCancel(ctx)
+	w.urgent = newLane(w.Logger, nil)
+	w.explanations, w.events = newLane(w.Logger, w.behindBinds(explanationRate)), newLane(w.Logger, w.behindBinds(eventRate))
+	if w.RoutineEvents {
+		w.events.pace = nil
+	}
+	for range bindWorkers {
+		w.binding.Go(w.bindAll)
+	}
+	for l, workers := range map[*lane]int{w.urgent: urgentWorkers, w.explanations: 2, w.events: 1} {
+		for range workers {
+			go l.work(w.ctx)
+		}
+		context.AfterFunc(w.ctx, l.queue.ShutDown)
+	}
+	context.AfterFunc(w.ctx, w.binds.ShutDown)
+	return w
+}
+
+// Stop returns once every bind that was sent has its answer.
+func (w *Writer) Stop() {
+	w.cancel()
+	w.binding.Wait()
+}
+
+func (w *Writer) behindBinds(rate float32) func(context.Context) {
+	limiter := flowcontrol.NewTokenBucketRateLimiter(rate, burstSize)
+	return func(ctx context.Context) {
+		// Both fail only by running out of time, which is as good.
+		_ = limiter.Wait(ctx)
+		_ = wait.PollUntilContextTimeout(ctx, longestYield/10, longestYield, true, func(context.Context) (bool, error) { return w.binds.Len() == 0, nil })
+	}
+}
+
+// unlessForbidden gives up an optional write that is refused, and says so once for each feature.
+func (w *Writer) unlessForbidden(feature string, err error) error {
+	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) {
+		return err
+	}
+	if _, said := w.forbidden.LoadOrStore(feature, true); !said {
+		w.Logger.Warn("a feature is off where the API server refuses its writes", zap.String("feature", feature), zap.Error(err))
+	}
+	return nil
+}
+
+// Keep makes an optional write until it succeeds or is refused. It replaces one for the same
+// feature that has yet to.
+func (w *Writer) Keep(feature string, write func(context.Context) error) {
+	w.urgent.put(feature, 0, func(ctx context.Context) error { return w.unlessForbidden(feature, write(ctx)) })
+}
