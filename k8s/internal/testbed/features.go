@@ -28,17 +28,21 @@ spec:
     - name: %[3]s
       served: true
       storage: true
-      subresources: {status: {}}
+      subresources: {%[5]s}
       schema:
         openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
 `
 
-// Define adds a namespaced custom resource that has a status and takes any fields. It
-// returns what Dynamic needs to reach it.
+// Define adds a namespaced custom resource that takes any fields. It returns
+// what Dynamic needs to reach it.
 func (c *Cluster) Define(t testing.TB, kind schema.GroupVersionKind) schema.GroupVersionResource {
 	t.Helper()
 	resource := kind.GroupVersion().WithResource(strings.ToLower(kind.Kind) + "s")
-	c.Apply(t, fmt.Sprintf(openDefinition, resource.Resource, kind.Group, kind.Version, kind.Kind))
+	subresources := "status: {}"
+	if kind == VolcanoPodGroup {
+		subresources = "" // as in Volcano's own definition
+	}
+	c.Apply(t, fmt.Sprintf(openDefinition, resource.Resource, kind.Group, kind.Version, kind.Kind, subresources))
 	Eventually(t, func() error {
 		_, err := c.Client.Discovery().ServerResourcesForGroupVersion(kind.GroupVersion().String())
 		if err == nil {
