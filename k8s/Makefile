@@ -40,7 +40,10 @@ e2e: build tools bin/admission-controller
 		ALLOT_SCHEDULER=$$scheduler go test -tags e2e -count 1 -parallel 16 -timeout 12m ./e2e $(FLAGS) || exit; \
 	done
 
-bench: build tools
-	go build -o bin/yunikorn github.com/apache/yunikorn-k8shim/pkg/cmd/shim
+bin/yunikorn: go.mod
+	go build -o $@ github.com/apache/yunikorn-k8shim/pkg/cmd/shim
+
+# Everything is built first, so that no compiler runs beside a measurement.
+bench: build tools bin/yunikorn
 	go test -tags bench -c -o bin/bench ./bench
 	cd bench && ../bin/bench -test.bench . -test.benchtime 1x -test.timeout 0 $(FLAGS)

@@ -24,8 +24,8 @@ func TestSwap(t *testing.T) {
 	pods := c.Client.CoreV1().Pods(metav1.NamespaceDefault)
 	w := Workload{App: "app", Queue: "root.batch", User: "alice", Size: Size{CPU: "1", Memory: "1Gi"}}
 
-	for i, scheduler := range []string{"yunikorn", "allot-k8s", "yunikorn"} {
-		process := start(t, c, scheduler)
+	for i, scheduler := range []string{"yunikorn", Native, "yunikorn"} {
+		process := shipped(t, c, scheduler).start(t, c)
 		_, err := pods.Create(t.Context(), w.Pod(metav1.NamespaceDefault), metav1.CreateOptions{})
 		Must(t, err)
 		Eventually(t, func() error {

@@ -9,8 +9,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,8 +59,8 @@ type Cluster struct {
 	dir, server string
 }
 
-// newCluster has a folder for files and logs, which a failed test leaves behind.
-func newCluster(t testing.TB, addr string) *Cluster {
+// Start returns once the API server is ready. A failed test leaves every log behind.
+func Start(t testing.TB) *Cluster {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "allot-k8s-")
 	Must(t, err)
@@ -74,15 +72,8 @@ func newCluster(t testing.TB, addr string) *Cluster {
 			Must(t, os.RemoveAll(dir))
 		}
 	})
-	return &Cluster{dir: dir, server: "https://" + addr}
-}
-
-// Start returns once the API server is ready.
-func Start(t testing.TB) *Cluster {
-	t.Helper()
 	addr := FreeAddr()
-	c := newCluster(t, addr)
-	dir := c.dir
+	c := &Cluster{dir: dir, server: "https://" + addr}
 
 	etcd, peer := "http://"+FreeAddr(), "http://"+FreeAddr()
 	c.Run(t, "etcd", nil, "etcd", "--data-dir="+filepath.Join(dir, "etcd"),
@@ -121,26 +112,6 @@ func Start(t testing.TB) *Cluster {
 		return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
 	})
 	return c
-}
-
-// Fake returns a cluster whose API server is a handler. It can run programs, which reach the
-// handler through Admin, and has no clients.
-func Fake(t testing.TB, api http.Handler) *Cluster {
-	t.Helper()
-	server := httptest.NewUnstartedServer(api)
-	server.EnableHTTP2 = true
-	server.StartTLS()
-	t.Cleanup(server.Close)
-	c := newCluster(t, server.Listener.Addr().String())
-	c.WriteFile(t, "apiserver.crt", string(certificateOf(server)))
-	var err error
-	c.Admin, err = c.kubeconfig("any")
-	Must(t, err)
-	return c
-}
-
-func certificateOf(server *httptest.Server) []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 }
 
 // Install applies the manifests and scales their Deployment to zero.
