@@ -12,7 +12,7 @@ SCHEDULERS ?= $(notdir $(wildcard cmd/*))
 
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build test lint tools e2e bench
+.PHONY: build test lint tools e2e soak bench
 
 build:
 	go build -o bin/ $(SCHEDULERS:%=./cmd/%)
@@ -35,10 +35,14 @@ bin/admission-controller: go.mod
 	go build -o $@ github.com/apache/yunikorn-k8shim/pkg/cmd/admissioncontroller
 
 e2e: build tools bin/admission-controller
+	go build -C .. -o k8s/bin/allot ./cmd/allot
 	for scheduler in $(SCHEDULERS); do \
 		echo "== $$scheduler"; \
 		ALLOT_SCHEDULER=$$scheduler go test -tags e2e -count 1 -parallel 16 -timeout 12m ./e2e $(FLAGS) || exit; \
 	done
+
+soak: build tools
+	go test -tags e2e -count 1 -timeout 0 -v ./soak $(FLAGS)
 
 bin/yunikorn: go.mod
 	go build -o $@ github.com/apache/yunikorn-k8shim/pkg/cmd/shim
