@@ -85,3 +85,11 @@ func checkRoom(t testing.TB, log *bindLog, pods, nodes int) {
 		}
 	}
 }
+
+func byApplication(binds []bind) map[string][]bind {
+	apps := map[string][]bind{}
+	for _, pod := range binds {
+		apps[pod.Labels["applicationId"]] = append(apps[pod.Labels["applicationId"]], pod)
+	}
+	return apps
+}

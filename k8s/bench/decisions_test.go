@@ -129,11 +129,3 @@ func measureDecisions(b *testing.B, scheduler string, constraint constraint) {
 		}
 	}
 }
-
-func byApplication(binds []bind) map[string][]bind {
-	apps := map[string][]bind{}
-	for _, pod := range binds {
-		apps[pod.Labels["applicationId"]] = append(apps[pod.Labels["applicationId"]], pod)
-	}
-	return apps
-}
