@@ -159,6 +159,9 @@ func (b *bed) testDisruptionBudget(t *testing.T) {
 // testStall makes the shim hold up the core: it updates a pod that is binding a volume
 // which nothing provisions.
 func (b *bed) testStall(t *testing.T, services *http.Client) {
+	if native {
+		t.Skip("only the shim binds volumes on the loop")
+	}
 	current := b.awaitLeader(t, nil)
 	s := b.newScenario(t, "stall")
 	t.Cleanup(func() { current.Stop(syscall.SIGKILL) })

@@ -86,6 +86,11 @@ spec:
             capabilities:
               drop: [ALL]
           {{- if .Values.admission.enabled }}
+          {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
+          # The webhook answers until the pod has left its Service.
+          lifecycle:
+            preStop: {sleep: {seconds: 5}}
+          {{- end }}
           volumeMounts:
             - {name: certs, mountPath: /certs, readOnly: true}
       volumes:

@@ -3,9 +3,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -13,26 +11,17 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/allot-scheduler/allot/internal/serve/logescape"
 	"github.com/allot-scheduler/allot/internal/version"
+	"github.com/allot-scheduler/allot/k8s/internal/admission"
 	"github.com/allot-scheduler/allot/k8s/internal/leader"
 	"github.com/allot-scheduler/allot/k8s/internal/scheduler"
 	"github.com/allot-scheduler/allot/pkg/core"
 )
 
-// shutdownTimeout is shorter than what is left of the lease when renewals stop.
-const shutdownTimeout = 3 * time.Second
-
 type settings struct {
 	core        core.Options
 	scheduler   scheduler.Options
+	admission   admission.Options
 	leaderElect bool
 }
 
@@ -50,6 +39,8 @@ func main() {
 	flags.BoolVar(&s.leaderElect, "leader-elect", false, "schedule only while holding the Lease "+leader.LeaseName+"; needs $POD_NAME")
 	flags.Duration("recovery-timeout", time.Minute, "no effect: scheduling starts only when all running pods are accounted for")
 	flags.BoolVar(&s.scheduler.RoutineEvents, "routine-events", false, "write the event Scheduled for every pod, also in a burst")
+	flags.StringVar(&s.admission.Addr, "admission", "", "`address` on which to serve the admission webhook; needs --admission-certs")
+	flags.StringVar(&s.admission.CertDir, "admission-certs", "", "`folder` with the webhook's tls.crt and tls.key")
 	showVersion := flags.Bool("version", false, "print the version and exit")
 	_ = flags.Parse(os.Args[1:]) // exits on an error
 	if flags.NArg() > 0 {
@@ -66,93 +57,5 @@ func main() {
 	if err := run(ctx, s); err != nil && ctx.Err() == nil {
 		fmt.Fprintln(os.Stderr, "allot-k8s:", err)
 		os.Exit(1)
-	}
-}
-
-func newLogger() *zap.Logger {
-	encoding := zap.NewProductionEncoderConfig()
-	encoding.EncodeTime, encoding.EncodeDuration, encoding.EncodeLevel = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder, zapcore.CapitalLevelEncoder
-	return zap.New(logescape.Text(encoding, os.Stdout, zap.InfoLevel))
-}
-
-// restConfig prefers the pod's own credentials to $KUBECONFIG, as YuniKorn does.
-func restConfig() (*rest.Config, error) {
-	config, err := rest.InClusterConfig()
-	if errors.Is(err, rest.ErrNotInCluster) {
-		return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
-	}
-	return config, err
-}
-
-func run(ctx context.Context, s settings) error {
-	logger, options := newLogger(), s.scheduler
-	options.Logger, options.Namespace = logger.Named("allot"), cmp.Or(os.Getenv("NAMESPACE"), "default")
-	if s.leaderElect {
-		if options.Pod = os.Getenv("POD_NAME"); options.Pod == "" {
-			return errors.New("--leader-elect needs the name of this pod in $POD_NAME")
-		}
-	}
-	metrics := prometheus.NewRegistry()
-	options.BindFailures = scheduler.NewBindFailures()
-	metrics.MustRegister(options.BindFailures)
-	s.core.Logger, s.core.Paused, s.core.Metrics = logger, true, metrics
-
-	// A standby has a core too, empty, which answers its probes.
-	c, err := core.Start(s.core)
-	if err != nil {
-		return err
-	}
-	config, err := restConfig()
-	if err != nil {
-		return err
-	}
-	if options.Clients, err = scheduler.Connect(ctx, config, options.Namespace); err != nil {
-		return err
-	}
-	warm, err := scheduler.Warm(ctx, options)
-	if err != nil {
-		return err
-	}
-	if !s.leaderElect {
-		if err := warm.Lead(ctx, c); err != nil {
-			return err
-		}
-		<-ctx.Done()
-		warm.Stop()
-		return nil
-	}
-
-	// One hung request must not use up the time there is to renew.
-	config.Timeout = 5 * time.Second
-	kube, err := kubernetes.NewForConfig(config)
-	if err != nil {
-		return err
-	}
-	replica := leader.New(kube, options.Namespace, options.Pod, options.Logger)
-	err = replica.Run(ctx, func(ctx context.Context) error { return warm.Lead(ctx, c) })
-	if !errors.Is(err, leader.ErrLost) {
-		handOver(warm, replica, options.Logger)
-	}
-	return err
-}
-
-// handOver stops scheduling and then releases the lease. If either is slow, the lease is
-// left to expire.
-func handOver(s *scheduler.Scheduler, replica *leader.Replica, logger *zap.Logger) {
-	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
-	defer cancel()
-	released := make(chan error, 1)
-	go func() {
-		s.Stop()
-		released <- replica.Release(ctx)
-	}()
-	var err error
-	select {
-	case err = <-released:
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	if err != nil {
-		logger.Warn("lease not released", zap.Error(err))
 	}
 }

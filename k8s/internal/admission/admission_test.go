@@ -20,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/allot-scheduler/allot/k8s/internal/settings"
 )
 
 const (
@@ -48,7 +50,7 @@ func configMap(name string, data map[string]string) *v1.ConfigMap {
 func serve(t *testing.T, setting string) http.Handler {
 	key, value, _ := strings.Cut(setting, "=")
 	w, err := newWebhook(t.Context(), Options{Namespace: "yunikorn", Logger: zap.NewNop(), Client: fake.NewClientset(
-		configMap(defaultsMap, map[string]string{"admissionController." + key: value}),
+		configMap(settings.Defaults, map[string]string{"admissionController." + key: value}),
 		&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "opted-out", Annotations: map[string]string{enableAnnotation: "false"}}},
 		&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "opted-in", Annotations: map[string]string{enableAnnotation: "true"}}},
 	)})
@@ -205,18 +207,18 @@ func TestRouting(t *testing.T) {
 func TestEditsOfSettings(t *testing.T) {
 	const good, bad = "partitions: [{name: default, queues: [{name: root, submitacl: '*'}]}]", "partitions:\n  - name: default\n    quues: []\n"
 	routes := serve(t, "")
-	packed := configMap(configsMap, nil)
+	packed := configMap(settings.Configs, nil)
 	packed.BinaryData = map[string][]byte{"queues.yaml.gz": []byte("this is plain text")}
 	for i, c := range []struct {
 		edited *v1.ConfigMap
 		fault  string
 	}{
-		{configMap(configsMap, map[string]string{"queues.yaml": good}), ""},
-		{configMap(configsMap, nil), ""},
+		{configMap(settings.Configs, map[string]string{"queues.yaml": good}), ""},
+		{configMap(settings.Configs, nil), ""},
 		{configMap("unrelated", map[string]string{"queues.yaml": bad}), ""},
-		{configMap(configsMap, map[string]string{"queues.yaml": bad}), "quues"},
-		{configMap(defaultsMap, map[string]string{"service.policyGroup": "other", "other.yaml": bad}), "other.yaml"},
-		{configMap(configsMap, map[string]string{"admissionController.filtering.bypassNamespaces": "("}), "bypassNamespaces"},
+		{configMap(settings.Configs, map[string]string{"queues.yaml": bad}), "quues"},
+		{configMap(settings.Defaults, map[string]string{"service.policyGroup": "other", "other.yaml": bad}), "other.yaml"},
+		{configMap(settings.Configs, map[string]string{"admissionController.filtering.bypassNamespaces": "("}), "bypassNamespaces"},
 		{packed, "queues.yaml.gz"},
 	} {
 		_, refusal := review(t, routes, "/validate-conf", alice, c.edited, nil)

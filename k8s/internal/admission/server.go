@@ -23,6 +23,8 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/allot-scheduler/allot/k8s/internal/state"
 )
 
 // maxReview is ample for an object and its former version, of 3 MiB each at most.
@@ -74,7 +76,8 @@ func Start(ctx context.Context, o Options) error {
 
 // newWebhook returns once it has the settings and the namespaces.
 func newWebhook(ctx context.Context, o Options) (*webhook, error) {
-	own := informers.NewSharedInformerFactoryWithOptions(o.Client, 0, informers.WithNamespace(o.Namespace))
+	own := informers.NewSharedInformerFactoryWithOptions(o.Client, 0, informers.WithNamespace(o.Namespace),
+		informers.WithTweakListOptions(func(list *metav1.ListOptions) { list.LabelSelector = "!" + state.Label }))
 	all := informers.NewSharedInformerFactory(o.Client, 0)
 	configMaps, namespaces := own.Core().V1().ConfigMaps(), all.Core().V1().Namespaces()
 	w := &webhook{

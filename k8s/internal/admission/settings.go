@@ -1,14 +1,9 @@
 package admission
 
 import (
-	"bytes"
-	"cmp"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"maps"
 	"strings"
 
 	"go.uber.org/zap"
@@ -16,48 +11,30 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/k8s/internal/settings"
 )
 
-const defaultsMap, configsMap = "yunikorn-defaults", "yunikorn-configs"
+func holdsSettings(configMap string) bool {
+	return configMap == settings.Defaults || configMap == settings.Configs
+}
 
-func holdsSettings(configMap string) bool { return configMap == defaultsMap || configMap == configsMap }
-
-// merged returns the settings as they would be after an edit, or as they are if that is nil.
+// merged returns the keys as they would be after an edit, or as they are if that is nil.
 func (w *webhook) merged(edited *v1.ConfigMap) (map[string]string, error) {
-	settings := map[string]string{}
-	for _, name := range []string{defaultsMap, configsMap} {
-		configMap, _ := w.configMaps.Get(name) // either may be absent
+	get := func(name string) *v1.ConfigMap {
 		if edited != nil && edited.Name == name {
-			configMap = edited
+			return edited
 		}
-		if configMap == nil {
-			continue
-		}
-		maps.Copy(settings, configMap.Data)
-		for key, packed := range configMap.BinaryData {
-			plainKey, ok := strings.CutSuffix(key, ".gz")
-			if !ok {
-				continue
-			}
-			reader, err := gzip.NewReader(bytes.NewReader(packed))
-			if err != nil {
-				return nil, fmt.Errorf("%s in %s: %w", key, name, err)
-			}
-			text, err := io.ReadAll(io.LimitReader(reader, maxReview+1))
-			if err != nil {
-				return nil, fmt.Errorf("%s in %s: %w", key, name, err)
-			}
-			settings[plainKey] = string(text)
-		}
+		configMap, _ := w.configMaps.Get(name) // nil if absent
+		return configMap
 	}
-	return settings, nil
+	return settings.Merge(get(settings.Defaults), get(settings.Configs))
 }
 
 func (w *webhook) reload() {
 	var rules *rules
-	settings, err := w.merged(nil)
+	keys, err := w.merged(nil)
 	if err == nil {
-		rules, err = parseRules(settings)
+		rules, err = parseRules(keys)
 	}
 	if err != nil {
 		w.log.Error("the admission webhook keeps its last good settings", zap.Error(err))
@@ -76,18 +53,22 @@ func (w *webhook) validateSettings(_ context.Context, request *admissionv1.Admis
 	if err := json.Unmarshal(request.Object.Raw, &edited); err != nil {
 		return v, err
 	}
-	settings, err := w.merged(&edited)
+	keys, err := w.merged(&edited)
 	if err != nil {
 		return v, err
 	}
-	if _, err := parseRules(settings); err != nil {
+	if _, err := parseRules(keys); err != nil {
 		return v, err
 	}
-	key := cmp.Or(settings["service.policyGroup"], "queues") + ".yaml"
-	if settings[key] == "" {
+	parsed, err := settings.Parse(keys)
+	if err != nil { // the scheduler goes on with the defaults
+		v.warnings = strings.Split(err.Error(), "\n")
+	}
+	key := parsed.QueueKey
+	if keys[key] == "" {
 		return v, nil // the default queues
 	}
-	queues, err := config.Parse(settings[key])
+	queues, err := config.Parse(keys[key])
 	if err != nil {
 		return v, fmt.Errorf("%s: %w", key, err)
 	}

@@ -46,7 +46,7 @@ func (c *Cluster) JudgeBinds(t testing.TB, namespace string, judge func(pod stri
 			Name: "binds.example.org", AdmissionReviewVersions: []string{"v1"},
 			SideEffects: new(registrationv1.SideEffectClassNone), FailurePolicy: new(registrationv1.Ignore),
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{v1.LabelMetadataName: namespace}},
-			ClientConfig:      registrationv1.WebhookClientConfig{
+			ClientConfig: registrationv1.WebhookClientConfig{
 				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
 			},
 			Rules: []registrationv1.RuleWithOperations{{
