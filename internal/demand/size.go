@@ -9,17 +9,21 @@ import (
 type Size struct {
 	// Vector is, for a gang, the total.
 	resource.Vector
+	// store holds a short vector, so that reading it costs no second miss of the cache.
+	store [3]resource.Entry
 	// Class is nil if no node is known to refuse the ask. A gang's are in its parts.
 	Class *Class
-	// Parts is nil unless this is a gang of two or more.
-	Parts []Part
-	// Together, unless empty, is a node attribute whose value all of the gang must share.
-	Together string
-
 	// FullAt is the index's count of gains when no node had room; 0 if never.
 	FullAt uint64
 	// Witness is the slot of the node that last had room.
 	Witness int32
+	users   int32
+	// Parts is nil unless this is a gang of two or more.
+	Parts  []Part
+	merged bool // a lower bound for several sizes, which no ask has
+	// Together, unless empty, is a node attribute whose value all of the gang must share.
+	Together string
+
 	// Shortages are the latest counts of places that fell short. For a gang it is the
 	// latest failure to pack its parts together.
 	Shortages []Shortage
@@ -27,9 +31,6 @@ type Size struct {
 	Scattered []Shortage
 	// Ceiling is how many would fit if nothing ran.
 	Ceiling Ceiling
-
-	users  int32
-	merged bool // a lower bound for several sizes, which no ask has
 }
 
 // Part is the members of a gang that have one size and class.
@@ -118,7 +119,13 @@ func (s *Size) noHarderThan(other *Size) bool {
 
 func (s *Size) lowerBound(other *Size) *Size {
 	a, b := s.member(), other.member()
-	bound := &Size{Vector: a.Size.Min(b.Size.Vector), merged: true}
+	bound := &Size{merged: true}
+	bound.Vector = bound.store[:0]
+	for _, e := range a.Size.Vector {
+		if e.Amount = min(e.Amount, b.Size.Get(e.ID)); e.Amount > 0 {
+			bound.Vector = append(bound.Vector, e)
+		}
+	}
 	if a.Size.Class == b.Size.Class {
 		bound.Class = a.Size.Class
 	}
@@ -129,9 +136,9 @@ func (s *Size) lowerBound(other *Size) *Size {
 	if a.Size == b.Size {
 		bound = a.Size
 	}
-	gang := &Size{Vector: bound.Times(count), Parts: []Part{{bound, count}}, merged: true}
+	whole := &Size{Vector: bound.Times(count), Parts: []Part{{bound, count}}, merged: true}
 	if s.Together == other.Together {
-		gang.Together = s.Together
+		whole.Together = s.Together
 	}
-	return gang
+	return whole
 }

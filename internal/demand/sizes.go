@@ -2,6 +2,7 @@ package demand
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -53,6 +54,9 @@ func (t *Sizes) intern(wanted *Size) *Size {
 			t.byKey = map[string]*Size{}
 		}
 		s = &Size{Vector: wanted.Vector, Class: wanted.Class, Parts: wanted.Parts, Together: wanted.Together}
+		if len(s.Vector) <= len(s.store) {
+			s.Vector = slices.Clip(append(s.store[:0], s.Vector...))
+		}
 		t.byKey[string(key)] = s
 	}
 	return s

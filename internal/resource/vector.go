@@ -66,8 +66,12 @@ func (v Vector) FitsIn(room Vector) bool {
 
 // Within reports whether v stays within limit, for the resources limit names.
 func (v Vector) Within(limit Vector) bool {
-	for _, e := range v {
-		if bound, limited := limit.Lookup(e.ID); limited && e.Amount > bound {
+	for i, e := range v {
+		if i < len(limit) && limit[i].ID == e.ID { // as in FitsIn
+			if e.Amount > limit[i].Amount {
+				return false
+			}
+		} else if bound, limited := limit.Lookup(e.ID); limited && e.Amount > bound {
 			return false
 		}
 	}

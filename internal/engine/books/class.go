@@ -117,9 +117,13 @@ func (s *Classes) join(a *Ask, c *Class) {
 	}
 }
 
-// enterScope gives an ask that is in no class that of its scope.
+// enterScope gives an ask the class of its scope, if it has none or that of a former scope.
 func (s *Classes) enterScope(a *Ask) {
-	if a.hasScope() && a.Class() == nil {
+	if !a.hasScope() {
+		return
+	}
+	if c := a.Class(); c == nil || c.HasScope() && c.scoped.scope != a.scope() {
+		s.leave(a)
 		s.join(a, s.books.Scopes.classOf(a))
 	}
 }

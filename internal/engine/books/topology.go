@@ -205,7 +205,9 @@ func (s *Levels) rescope(app *App) {
 	}
 	app.Hints = nil
 	for _, a := range app.AsksInOrder() {
-		if a.IsPending() && a.State != Loose && a.State != AwaitingSwap && a.Topology() != nil {
+		// A hold that is still of use is worth more than the class, which follows when it ends.
+		keepsHold := a.State == Holding && a.Exclusion(a.Extra().Hold.Node) == ""
+		if a.IsPending() && a.State != Loose && a.State != AwaitingSwap && a.Topology() != nil && !keepsHold {
 			s.books.Classes.Move(a, nil)
 		}
 	}

@@ -27,7 +27,7 @@ func (s *search) head(br *branch) *books.Shape {
 	shape := pl.app.Shapes.First().Client
 	s.books.Env.Stats.AppVisits++
 	s.books.Env.Stats.DemandChecks++
-	s.passedOver = false
+	s.passedOver, s.tight = false, nil
 	s.standIn(br, pl.app.Account, pl)
 	if d := shape.Demand(); !s.hasQuotaAndRoom(d) || s.line.refuser(s.account, d) != nil {
 		return nil

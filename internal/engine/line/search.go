@@ -6,6 +6,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/demand"
 	"github.com/allot-scheduler/allot/internal/engine/books"
+	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/pkg/sorter"
 	"github.com/allot-scheduler/allot/pkg/ugm"
 )
@@ -59,7 +60,7 @@ func (l *Line) Next() (s *books.Shape, passedOver bool) {
 // First returns the first shape in the subtree of q that meets a goal, or nil.
 func (l *Line) First(q *books.Queue, wanted Goal) *books.Shape {
 	s := &l.search
-	s.goal, s.passedOver, s.cleared.branch = wanted, false, nil
+	s.goal, s.passedOver, s.cleared.branch, s.tight = wanted, false, nil, nil
 	found := s.inBranch(l.branchOf(q))
 	s.goal = Goal{}
 	return found.shape
@@ -82,6 +83,10 @@ type search struct {
 	// cleared is the last demand found to have quota and room. A search meets it again at
 	// each level inside a leaf.
 	cleared branchDemand
+	// tight is the last queue whose own max has refused, and headroom what that leaves. Most
+	// demands that the search goes on to meet there are refused by it, without the gate.
+	tight    *branch
+	headroom resource.Vector
 }
 
 type branchDemand struct {
@@ -130,7 +135,13 @@ func (s *search) admitsOne(d demand.Demand) bool {
 
 func (s *search) hasQuotaAndRoom(d demand.Demand) bool {
 	b := s.books
+	if s.tight == s.branch && !d.Size.Within(s.headroom) {
+		return false
+	}
 	if refusal := b.Gate.Check(&books.Request{Demand: d, Queue: s.branch.Queue}); refusal.Refused() {
+		if refusal.Rule == books.Max && refusal.Queue == s.branch.Queue && refusal.Queue.Above != nil {
+			s.noteTight()
+		}
 		s.ownMaxOnly = s.ownMaxOnly && refusal.Queue == s.branch.Queue && refusal.Queue.Above != nil && refusal.Rule&(books.Max|books.Booked) != 0
 		return false
 	}
@@ -142,13 +153,21 @@ func (s *search) hasQuotaAndRoom(d demand.Demand) bool {
 	return true
 }
 
+func (s *search) noteTight() {
+	s.tight, s.headroom = s.branch, s.headroom[:0]
+	for _, e := range s.branch.Max {
+		e.Amount, _ = s.branch.Room(e.ID)
+		s.headroom = append(s.headroom, e)
+	}
+}
+
 func (s *search) standIn(br *branch, account ugm.Account, pl *place) {
 	s.branch, s.account, s.place = br, account, pl
 }
 
 func (s *search) inBranch(br *branch) match {
 	if plain := s.goal.Admits == nil; br.laneOrder.Len() > 0 && (!plain || !br.full) {
-		s.ownMaxOnly = plain && !s.doubts
+		s.ownMaxOnly = plain && !s.doubts && s.goal.Accepts == nil
 		if found := s.amongLanes(br); found.shape != nil {
 			return found
 		}
