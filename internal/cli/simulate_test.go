@@ -3,6 +3,8 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,7 +22,7 @@ func TestSimulateExample(t *testing.T) {
 	if status != 0 || errs != "" {
 		t.Fatalf("status %d: %s", status, errs)
 	}
-	for _, want := range []string{"built-in example", "root.research", "UTILISATION", "NEVER RAN\ngenome-all"} {
+	for _, want := range []string{"built-in example", "root.research", "UTILISATION", "ENTITLED", "NEVER RAN\ngenome-all"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("no %q in:\n%s", want, out)
 		}
@@ -74,5 +76,71 @@ func TestSimulateNotesSettingsThatDoNothing(t *testing.T) {
 		if !strings.Contains(out, want) || strings.Count(out, "no effect") != len(wants) {
 			t.Errorf("want %q among %d notes in:\n%s%s", want, len(wants), out, errs)
 		}
+	}
+}
+
+func mustWrite(t *testing.T, path, text string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func inFolderWith(t *testing.T, files map[string]string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for path, text := range files {
+		mustWrite(t, path, text)
+	}
+}
+
+const twoLongJobs = "app,queue,submit,duration,vcore\na,q,0,100,1\nb,q,0,100,1\n"
+
+func inFolderOfAStudy(t *testing.T) {
+	const queue = `partitions: [{name: default, queues: [{name: root, submitacl: "*", queues: [{name: q%s}]}]}]`
+	inFolderWith(t, map[string]string{
+		"nodes.csv": "node,vcore\nn,2\n", "jobs.csv": twoLongJobs,
+		"open.yaml": fmt.Sprintf(queue, ""), "tight.yaml": fmt.Sprintf(queue, ", maxapplications: 1"),
+	})
+}
+
+func TestSimulateComparesQueueFilesOnJobsFromStandardInput(t *testing.T) {
+	inFolderOfAStudy(t)
+	var out, errs bytes.Buffer
+	Run(t.Context(), strings.Fields("simulate --nodes nodes.csv --jobs - --config open.yaml --config tight.yaml --json"), strings.NewReader(twoLongJobs), &out, &errs)
+	var got struct {
+		Runs []struct {
+			Name        string
+			WaitSeconds struct{ Max float64 }
+			WaitedFor   []struct{ Blocker string }
+		}
+	}
+	if err := json.Unmarshal(out.Bytes(), &got); err != nil || fmt.Sprint(got.Runs) != "[{open.yaml {0} []} {tight.yaml {100} [{queue-max-applications}]}]" {
+		t.Errorf("got %v, %v from:\n%s%s", got, err, &out, &errs)
+	}
+}
+
+func TestSimulateRefusesFlagsThatCannotWork(t *testing.T) {
+	inFolderOfAStudy(t)
+	for flags, want := range map[string]string{
+		"--jobs-out ./jobs.csv":                 "will not overwrite ./jobs.csv",
+		"--html absent/page.html":               "cannot write absent/page.html",
+		"--html .":                              "it is a folder",
+		"--html out --jobs-out ./out":           "name the same file",
+		"--json --jobs-out -":                   "--json needs standard output",
+		"--config open.yaml --config open.yaml": "names open.yaml twice",
+		"--config - --actions -":                "only one file can be read from standard input",
+		"--scale gpu=1..2":                      `no row of the nodes is named "gpu"; the first are n`,
+		"--scale n=1..2 --scale n=3..4":         "give it once",
+		"--from 2026-01-01":                     "--from: 2026-01-01 00:00:00 is a date, but the jobs have none",
+		"--from 1h --until 60":                  "--until must be after --from",
+		"--from 1h --jobs-out open.yaml":        "leave nothing to measure",
+	} {
+		if status, _, errs := runSimulate(t, strings.Fields("--nodes nodes.csv --jobs jobs.csv "+flags)...); status != 1 || !strings.Contains(errs, want) {
+			t.Errorf("%s: status %d: %s", flags, status, errs)
+		}
+	}
+	if mustRead(t, "jobs.csv") != twoLongJobs || !strings.HasPrefix(mustRead(t, "open.yaml"), "partitions") {
+		t.Error("a run that failed has changed a file")
 	}
 }

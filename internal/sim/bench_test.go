@@ -1,13 +1,15 @@
 package sim
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/allot-scheduler/allot/internal/sim/simtest"
+)
 
 func BenchmarkKTH(b *testing.B) {
-	w := mustLoad(b, Files{Jobs: trace(b, kthLog)})
+	w := texts{Log: simtest.Trace(b, simtest.KTH)}.load(b)
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := w.Run(b.Context(), Options{}); err != nil {
-			b.Fatal(err)
-		}
+		run(b, w, 1)
 	}
 }

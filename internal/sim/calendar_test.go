@@ -6,11 +6,14 @@ import (
 	"testing"
 
 	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/sim/replay"
+	"github.com/allot-scheduler/allot/internal/sim/report"
+	"github.com/allot-scheduler/allot/internal/sim/workload"
 )
 
 const twoNodes = "node,count,vcore\nn,2,4\n"
 
-func expectWaits(t *testing.T, r *Report, want map[string]float64) {
+func expectWaits(t *testing.T, r *report.Report, want map[string]float64) {
 	t.Helper()
 	for user, wait := range want {
 		expect(t, "wait of "+user, group(t, r.Users, user).Wait.Max, wait)
@@ -23,14 +26,14 @@ func TestOverlappingSmallJobsDoNotStarveAGang(t *testing.T) {
 		for i := range 12 {
 			jobs += fmt.Sprintf("small%d,%s,bob,%d,2000,1,no,1\n", i, queue, 1500*i)
 		}
-		r := texts{nodes: twoNodes, jobs: jobs}.run(t)
+		r := texts{Nodes: twoNodes, Jobs: jobs}.run(t)
 		expectNeverRan(t, r, map[string]msg.Blocker{})
 		expectWaits(t, r, map[string]float64{"ann": 1970}) // until the job that was there ends
 	}
 }
 
 func TestOnlyWorkThatEndsInTimePassesAGang(t *testing.T) {
-	r := texts{nodes: twoNodes, jobs: timedHeader +
+	r := texts{Nodes: twoNodes, Jobs: timedHeader +
 		"first,x,ann,0,200,240,1,no,4\n" +
 		"gang,x,bob,10,70,90,2,yes,4\n" +
 		"short,y,cat,20,15,40,1,no,1\n" +
@@ -47,8 +50,8 @@ func TestWorkThatRunsOutOfTimeIsNotResubmitted(t *testing.T) {
 		for i := range 20 {
 			jobs += fmt.Sprintf("steady%d,q,bob,%d,3600,,1,no,1\n", i, 2000*i)
 		}
-		r := texts{config: queues("{name: q, properties: {runtime.max: 1h}}"), nodes: twoNodes, jobs: jobs}.run(t)
-		expectNeverRan(t, r, map[string]msg.Blocker{"slow": outlived, "greedy": rejected})
+		r := texts{Config: queues("{name: q, properties: {runtime.max: 1h}}"), Nodes: twoNodes, Jobs: jobs}.run(t)
+		expectNeverRan(t, r, map[string]msg.Blocker{"slow": replay.Outlived, "greedy": replay.Rejected})
 		expectText(t, r.String(), "outliving the runtime.max of queue root.q")
 		expect(t, gang+": lost", r.LostCoreSeconds, "7202")
 		expect(t, gang+": preemptions", r.Preemptions, 1)
@@ -57,10 +60,10 @@ func TestWorkThatRunsOutOfTimeIsNotResubmitted(t *testing.T) {
 
 func TestWorkOutlivesItsRunTimeOnlyInNobodysWay(t *testing.T) {
 	const liar = timedHeader + "liar,q,ann,0,5000,100,2,yes,4\n"
-	expectNeverRan(t, texts{nodes: twoNodes, jobs: liar}.run(t), map[string]msg.Blocker{})
+	expectNeverRan(t, texts{Nodes: twoNodes, Jobs: liar}.run(t), map[string]msg.Blocker{})
 
-	r := texts{nodes: twoNodes, jobs: liar + "next,q,bob,10,10,10,1,no,4\n"}.run(t)
-	expectNeverRan(t, r, map[string]msg.Blocker{"liar": outlived})
+	r := texts{Nodes: twoNodes, Jobs: liar + "next,q,bob,10,10,10,1,no,4\n"}.run(t)
+	expectNeverRan(t, r, map[string]msg.Blocker{"liar": replay.Outlived})
 	expectText(t, r.String(), "outliving its declared run time")
 	expectWaits(t, r, map[string]float64{"bob": 91})
 }
@@ -72,12 +75,12 @@ func TestRunEndsInFewStepsWhileGangsWaitForYears(t *testing.T) {
 		jobs += fmt.Sprintf("wide%d,q,cat,2,10,3,hard,4\n", i)
 		want[fmt.Sprint("wide", i)] = msg.NodeRoom
 	}
-	w, err := texts{nodes: twoNodes, jobs: jobs}.load()
+	w, steps := texts{Nodes: twoNodes, Jobs: jobs}.load(t), 0
+	outcome, err := replay.Run(t.Context(), w, replay.Options{QueueFile: w.QueueFiles[0], Window: workload.Always, Progress: func(int) { steps++ }})
 	if err != nil {
 		t.Fatal(err)
 	}
-	steps := 0
-	r, err := w.Run(t.Context(), Options{Progress: func(int, int) { steps++ }})
+	r, err := report.New(outcome)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,13 +2,17 @@
 
 package sim
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/allot-scheduler/allot/internal/sim/simtest"
+)
 
 // A replay has one goroutine, so the race detector would add nothing to the
 // 620,000 allocations of this one but most of a minute.
 func TestNASALog(t *testing.T) {
 	t.Parallel()
-	r := replay(t, mustLoad(t, Files{Jobs: trace(t, nasaLog)}), 1)
+	r := texts{Log: simtest.Trace(t, simtest.NASA)}.run(t)
 	expect(t, "nodes", r.Nodes, 128)
 	expect(t, "users", len(r.Users), 69)
 	expect(t, "completed", r.Completed, 18239)

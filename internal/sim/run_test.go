@@ -12,6 +12,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/sim/replay"
+	"github.com/allot-scheduler/allot/internal/sim/report"
+	"github.com/allot-scheduler/allot/internal/sim/simtest"
+	"github.com/allot-scheduler/allot/internal/sim/workload"
 )
 
 func expect[T comparable](t *testing.T, what string, got, want T) {
@@ -28,7 +32,7 @@ func expectText(t *testing.T, text, part string) {
 	}
 }
 
-func group(t *testing.T, groups []Group, name string) Group {
+func group(t *testing.T, groups []report.Group, name string) report.Group {
 	t.Helper()
 	for _, g := range groups {
 		if g.Name == name {
@@ -36,10 +40,10 @@ func group(t *testing.T, groups []Group, name string) Group {
 		}
 	}
 	t.Fatalf("no %s in %v", name, groups)
-	return Group{}
+	return report.Group{}
 }
 
-func expectNeverRan(t *testing.T, r *Report, want map[string]msg.Blocker) {
+func expectNeverRan(t *testing.T, r *report.Report, want map[string]msg.Blocker) {
 	t.Helper()
 	got := map[string]msg.Blocker{}
 	for _, j := range r.NeverRan {
@@ -50,34 +54,58 @@ func expectNeverRan(t *testing.T, r *Report, want map[string]msg.Blocker) {
 	}
 }
 
-// queues wraps the children of an open root, in flow style, in a queue file.
-func queues(children string) string {
-	return `partitions: [{name: default, queues: [{name: root, submitacl: "*", queues: [` + children + `]}]}]`
+var queues = simtest.Queues
+
+type texts simtest.Texts
+
+func (in texts) load(t testing.TB) *workload.Workload {
+	t.Helper()
+	return simtest.Texts(in).MustLoad(t)
+}
+
+func (in texts) run(t *testing.T) *report.Report {
+	t.Helper()
+	return run(t, in.load(t), 1)
+}
+
+func run(t testing.TB, w *workload.Workload, seed uint64) *report.Report {
+	t.Helper()
+	return study(t, w, Study{Seed: seed, Window: workload.Always}).Runs[0].Report
+}
+
+func study(t testing.TB, w *workload.Workload, s Study) *report.Comparison {
+	t.Helper()
+	comparison, err := s.Run(t.Context(), w)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return comparison
 }
 
 const (
+	fourCores   = "node,vcore\nn,4\n"
 	fullHeader  = "app,queue,user,submit,duration,count,gang,vcore\n"
 	timedHeader = "app,queue,user,submit,duration,runtime,count,gang,vcore\n"
 )
 
 func TestFiguresOfAPlainRun(t *testing.T) {
 	// a runs from 100 to 110. b's two tasks follow, one at a time, and c takes no time.
-	r := texts{nodes: fourCores, jobs: fullHeader + "a,x,ann,100,10,2,,2\nb,y,bob,101,4.5,2,,2500m\nc,y,bob,119,0,1,,4\n"}.run(t)
+	r := texts{Nodes: fourCores, Jobs: fullHeader + "a,x,ann,100,10,2,,2\nb,y,bob,101,4.5,2,,2500m\nc,y,bob,119,0,1,,4\n"}.run(t)
 	expect(t, "completed", r.Completed, 3)
 	expect(t, "seconds", r.Seconds, 19)
 	expect(t, "core-seconds", r.CoreSeconds, "62.5")
 	expect(t, "utilisation", r.Utilisation["vcore"], 62.5/76)
 	expect(t, "share of x", group(t, r.Queues, "root.x").Share, 40.0/76)
-	expect(t, "waits of bob", group(t, r.Users, "bob").Wait, Waits{6.75, 0, 13.5, 13.5, 13.5})
+	expect(t, "waits of bob", group(t, r.Users, "bob").Wait, report.Waits{Mean: 6.75, P90: 13.5, P99: 13.5, Max: 13.5})
 	expect(t, "slowdown of bob", group(t, r.Users, "bob").Slowdown, (1.8+1)/2)
 	expectText(t, r.String(), "They waited 4.5s on average and 14s at most; 90% started within 14s. Mean slowdown: 1.3.")
 }
 
 func TestRowsWithOneAppShareASlot(t *testing.T) {
 	r := texts{
-		config: queues("{name: q, maxapplications: 1}"),
-		nodes:  fourCores,
-		jobs:   fullHeader + "a,q,ann,0,10,1,,1\nb,q,bob,1,10,1,,1\na,q,ann,2,10,1,,1\na,q,ann,500,10,2,yes,1\na,q,ann,600,10,1,,1\n",
+		Config: queues("{name: q, maxapplications: 1}"),
+		Nodes:  fourCores,
+		Jobs:   fullHeader + "a,q,ann,0,10,1,,1\nb,q,bob,1,10,1,,1\na,q,ann,2,10,1,,1\na,q,ann,500,10,2,yes,1\na,q,ann,600,10,1,,1\n",
 	}.run(t)
 	expect(t, "completed", r.Completed, 5)
 	expect(t, "wait of a", group(t, r.Users, "ann").Wait.Max, 0)
@@ -86,13 +114,13 @@ func TestRowsWithOneAppShareASlot(t *testing.T) {
 
 func TestJobsThatCanNeverRun(t *testing.T) {
 	r := texts{
-		config: queues("{name: q, limits: [{users: [bob], maxresources: {vcore: 1}}]}, {name: small, resources: {max: {vcore: 1}}}"),
-		nodes:  "node,count,vcore\nn,2,4\n",
-		jobs: fullHeader + "huge,q,ann,0,1,1,,5\nover,small,ann,0,1,1,,2\nlimited,q,bob,0,1,1,,2\nlost,typo,ann,0,1,1,,1\n" +
+		Config: queues("{name: q, limits: [{users: [bob], maxresources: {vcore: 1}}]}, {name: small, resources: {max: {vcore: 1}}}"),
+		Nodes:  "node,count,vcore\nn,2,4\n",
+		Jobs: fullHeader + "huge,q,ann,0,1,1,,5\nover,small,ann,0,1,1,,2\nlimited,q,bob,0,1,1,,2\nlost,typo,ann,0,1,1,,1\n" +
 			"wide,q,ann,0,1,3,hard,3\nfine,q,ann,0,1,1,,1\nlate,q,ann,90000,1,2,hard,4\n",
 	}.run(t)
 	expectNeverRan(t, r, map[string]msg.Blocker{
-		"huge": msg.TooLarge, "over": msg.QueueMax, "limited": msg.UserLimit, "lost": rejected, "wide": msg.NodeRoom,
+		"huge": msg.TooLarge, "over": msg.QueueMax, "limited": msg.UserLimit, "lost": replay.Rejected, "wide": msg.NodeRoom,
 	})
 	expectText(t, r.String(), "its gang of 3 needs 9 vcore at once, more than the nodes")
 	expect(t, "core-seconds", r.CoreSeconds, "9")
@@ -100,15 +128,15 @@ func TestJobsThatCanNeverRun(t *testing.T) {
 
 func TestPlacementDecidesTheQueue(t *testing.T) {
 	r := texts{
-		config: `partitions: [{name: p, placementrules: [{name: user, create: true}], queues: [{name: root, submitacl: "*"}]}]`,
-		nodes:  fourCores, jobs: fullHeader + "a,q,ann,0,10,1,,1\n",
+		Config: `partitions: [{name: p, placementrules: [{name: user, create: true}], queues: [{name: root, submitacl: "*"}]}]`,
+		Nodes:  fourCores, Jobs: fullHeader + "a,q,ann,0,10,1,,1\n",
 	}.run(t)
 	expect(t, "completed in root.ann", group(t, r.Queues, "root.ann").Completed, 1)
 }
 
 func TestHardGangWaitsAndSoftGangFallsApart(t *testing.T) {
 	for style, seconds := range map[string]float64{"hard": 100010, "soft": 100000} {
-		r := texts{nodes: fourCores, jobs: fullHeader + "long,q,ann,0,100000,1,,3\ngang,q,bob,1,10,2," + style + ",1\n"}.run(t)
+		r := texts{Nodes: fourCores, Jobs: fullHeader + "long,q,ann,0,100000,1,,3\ngang,q,bob,1,10,2," + style + ",1\n"}.run(t)
 		expect(t, style+" completed", r.Completed, 2)
 		expect(t, style+" seconds", r.Seconds, seconds)
 		expect(t, style+" core-seconds", r.CoreSeconds, "300020")
@@ -117,8 +145,8 @@ func TestHardGangWaitsAndSoftGangFallsApart(t *testing.T) {
 }
 
 func TestGangRowsOfOneAppStartTogether(t *testing.T) {
-	r := texts{nodes: fourCores, jobs: fullHeader + "first,q,ann,0,50,1,,2\nspark,q,bob,1,20,1,yes,1\nspark,q,bob,1,10,3,yes,1\n"}.run(t)
-	expect(t, "waits", group(t, r.Users, "bob").Wait, Waits{49, 49, 49, 49, 49})
+	r := texts{Nodes: fourCores, Jobs: fullHeader + "first,q,ann,0,50,1,,2\nspark,q,bob,1,20,1,yes,1\nspark,q,bob,1,10,3,yes,1\n"}.run(t)
+	expect(t, "waits", group(t, r.Users, "bob").Wait, report.Waits{Mean: 49, P50: 49, P90: 49, P99: 49, Max: 49})
 	expect(t, "seconds", r.Seconds, 70)
 }
 
@@ -126,9 +154,9 @@ func TestPreemptedWorkIsLostAndRunsAgain(t *testing.T) {
 	// At 40, after the preemption delay, urgent takes one core from batch.
 	for gang, want := range map[string]struct{ lost, total string }{"no": {"40", "450"}, "yes": {"160", "570"}} {
 		r := texts{
-			config: queues("{name: batch}, {name: urgent, resources: {guaranteed: {vcore: 2}}}"),
-			nodes:  fourCores,
-			jobs:   fullHeader + "b,batch,ann,0,100,4," + gang + ",1\nu,urgent,bob,10,10,1,,1\n",
+			Config: queues("{name: batch}, {name: urgent, resources: {guaranteed: {vcore: 2}}}"),
+			Nodes:  fourCores,
+			Jobs:   fullHeader + "b,batch,ann,0,100,4," + gang + ",1\nu,urgent,bob,10,10,1,,1\n",
 		}.run(t)
 		expect(t, "completed", r.Completed, 2)
 		expect(t, "preemptions", r.Preemptions, 1)
@@ -140,9 +168,9 @@ func TestPreemptedWorkIsLostAndRunsAgain(t *testing.T) {
 
 func TestGangsThatPreemptEachOtherBothFinish(t *testing.T) {
 	r := texts{
-		config: queues("{name: a, resources: {guaranteed: {vcore: 2}}}, {name: b, resources: {guaranteed: {vcore: 2}}}"),
-		nodes:  fourCores,
-		jobs:   fullHeader + "a,a,ann,0,1000,3,yes,1\nb,b,bob,1,1000,3,yes,1\n",
+		Config: queues("{name: a, resources: {guaranteed: {vcore: 2}}}, {name: b, resources: {guaranteed: {vcore: 2}}}"),
+		Nodes:  fourCores,
+		Jobs:   fullHeader + "a,a,ann,0,1000,3,yes,1\nb,b,bob,1,1000,3,yes,1\n",
 	}.run(t)
 	expectNeverRan(t, r, map[string]msg.Blocker{})
 }
@@ -153,7 +181,7 @@ func TestWithheldGuaranteeAndDeclaredReservation(t *testing.T) {
 		"reservation": `partitions: [{name: default, reservations: [{id: r, node: n, queue: root.b, resources: {vcore: 2}}],
   queues: [{name: root, submitacl: "*", queues: [{name: a}, {name: b}]}]}]`,
 	} {
-		r := texts{config: config, nodes: fourCores, jobs: fullHeader + "a,a,ann,0,100,4,,1\nb,b,bob,10,10,2,,1\n"}.run(t)
+		r := texts{Config: config, Nodes: fourCores, Jobs: fullHeader + "a,a,ann,0,100,4,,1\nb,b,bob,10,10,2,,1\n"}.run(t)
 		expect(t, name+": wait of b", group(t, r.Users, "bob").Wait.Max, 0)
 		expect(t, name+": wait of a", group(t, r.Users, "ann").Wait.Max, 100)
 	}
@@ -161,10 +189,10 @@ func TestWithheldGuaranteeAndDeclaredReservation(t *testing.T) {
 
 func TestActions(t *testing.T) {
 	r := texts{
-		config: queues("{name: a}, {name: b}, {name: c}, {name: d}"),
-		nodes:  fourCores,
-		jobs:   fullHeader + "a,a,ann,10,1,1,,1\nb,b,bob,10,1,1,,1\nc,c,cat,10,1,1,,3\nd,d,dan,10,1,1,,1\n",
-		actions: "time,action,app,queue,id,node,vcore\n" +
+		Config: queues("{name: a}, {name: b}, {name: c}, {name: d}"),
+		Nodes:  fourCores,
+		Jobs:   fullHeader + "a,a,ann,10,1,1,,1\nb,b,bob,10,1,1,,1\nc,c,cat,10,1,1,,3\nd,d,dan,10,1,1,,1\n",
+		Actions: "time,action,app,queue,id,node,vcore\n" +
 			"0,suspend,a,,,,\n20,resume,a,,,,\n" +
 			"0,suspend,,b,,,\n5000,resume,,root.b,,,\n" +
 			"0,reserve,,a,r,n,3\n40,unreserve,,,r,,1\n50,unreserve,,,r,,\n" +
@@ -182,12 +210,9 @@ func TestSeedDecidesRandomOrder(t *testing.T) {
 	for i := range 10 {
 		jobs += fmt.Sprintf("a%d,q,u%d,0,10,1,,4\n", i, i)
 	}
-	w, err := texts{config: queues("{name: q, properties: {application.sort.policy: random}}"), nodes: fourCores, jobs: jobs}.load()
-	if err != nil {
-		t.Fatal(err)
-	}
-	expect(t, "same seed, same report", cmp.Equal(replay(t, w, 1), replay(t, w, 1)), true)
-	expect(t, "other seed, same report", cmp.Equal(replay(t, w, 1), replay(t, w, 2)), false)
+	w := texts{Config: queues("{name: q, properties: {application.sort.policy: random}}"), Nodes: fourCores, Jobs: jobs}.load(t)
+	expect(t, "same seed, same report", run(t, w, 1).String() == run(t, w, 1).String(), true)
+	expect(t, "other seed, same report", run(t, w, 1).String() == run(t, w, 2).String(), false)
 }
 
 // All jobs but two gangs fit the empty cluster, so they have to complete, and what was
@@ -207,7 +232,7 @@ func TestRandomWorkloadsCompleteWithExactTotals(t *testing.T) {
 			want += duration * count * cores
 		}
 		jobs += fmt.Sprintf("wide,q%d,u0,%d,1,,4,hard,3\nlimited,q2,u1,%d,1,,10,hard,1\n", seed%2, random.IntN(2500), random.IntN(2500))
-		r := texts{config: config, nodes: "node,count,vcore\nn,3,4\n", jobs: jobs}.run(t)
+		r := texts{Config: config, Nodes: "node,count,vcore\nn,3,4\n", Jobs: jobs}.run(t)
 		total, _ := strconv.Atoi(r.CoreSeconds.String())
 		lost, _ := strconv.Atoi(r.LostCoreSeconds.String())
 		if r.Completed != 25 || r.PlaceholderCoreSeconds != "0" || total-lost != want {
@@ -217,17 +242,17 @@ func TestRandomWorkloadsCompleteWithExactTotals(t *testing.T) {
 }
 
 func TestExample(t *testing.T) {
-	w, err := Example()
+	w, err := workload.Load(workload.Example())
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := replay(t, w, 1)
+	r := run(t, w, 1)
 	expectNeverRan(t, r, map[string]msg.Blocker{"genome-all": msg.GroupLimit})
 	if r.Preemptions == 0 || r.Wait.Max == 0 || len(r.Notes) > 0 {
 		t.Errorf("want contention and no notes:\n%s", r)
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err = w.Run(ctx, Options{Progress: func(int, int) { cancel() }})
+	_, err = replay.Run(ctx, w, replay.Options{QueueFile: w.QueueFiles[0], Progress: func(int) { cancel() }})
 	expect(t, "cancelled", errors.Is(err, context.Canceled), true)
 }

@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/sim/report"
+	"github.com/allot-scheduler/allot/internal/sim/simtest"
+	"github.com/allot-scheduler/allot/internal/sim/workload"
 )
 
 // textbook is a plain model of a batch scheduler, to judge the real one by. It knows
@@ -32,76 +35,75 @@ var (
 
 // rigid is a job in the model.
 type rigid struct {
-	*job
+	*workload.Job
 	start time.Duration
 	// expected is its run time if it has one, and else a guess.
 	expected time.Duration
 }
 
-func (j *rigid) end() time.Duration { return j.start + j.duration }
+func (j *rigid) end() time.Duration { return j.start + j.Duration }
 
 // pool is the state of one replay by a textbook rule.
 type pool struct {
 	textbook
 	now           time.Duration
-	free          int
+	free          int32
 	line, running []*rigid
 	// lastRuns holds how long each user's last two jobs ran.
 	lastRuns map[string][2]time.Duration
-	outcomes []outcome
+	waits    []time.Duration
+	slowdown float64 // summed
 }
 
 // replay runs a log, whose jobs are gangs of one-core members.
-func (rule textbook) replay(w *Workload) Totals {
-	p := &pool{textbook: rule, free: int(w.capacity().Get(resource.VCore) / 1000), lastRuns: map[string][2]time.Duration{}}
-	for arrivals := w.jobs; len(arrivals)+len(p.running) > 0; p.schedule() {
-		p.now = horizon
+func (rule textbook) replay(w *workload.Workload) report.Totals {
+	p := &pool{textbook: rule, free: int32(w.Capacity().Get(resource.VCore) / 1000), lastRuns: map[string][2]time.Duration{}}
+	for arrivals := w.Jobs; len(arrivals)+len(p.running) > 0; p.schedule() {
+		p.now = math.MaxInt64
 		if len(arrivals) > 0 {
-			p.now = arrivals[0].submit
+			p.now = arrivals[0].Submit
 		}
 		for _, j := range p.running {
 			p.now = min(p.now, j.end())
 		}
 		p.running = slices.DeleteFunc(p.running, p.finishIfDue)
-		for ; len(arrivals) > 0 && arrivals[0].submit == p.now; arrivals = arrivals[1:] {
-			p.line = append(p.line, &rigid{job: arrivals[0]})
+		for ; len(arrivals) > 0 && arrivals[0].Submit == p.now; arrivals = arrivals[1:] {
+			p.line = append(p.line, &rigid{Job: arrivals[0]})
 		}
 	}
-	totals := Totals{Jobs: len(w.jobs), Completed: len(p.outcomes)}
-	totals.Wait, totals.Slowdown = summarise(p.outcomes)
-	return totals
+	return report.Totals{Jobs: len(w.Jobs), Completed: len(p.waits), Wait: report.Summarise(p.waits), Slowdown: p.slowdown / float64(len(p.waits))}
 }
 
 // expect guesses, for a job without a run time, the longer of its user's last two
 // jobs, or else an hour.
-func (p *pool) expect(j *job) time.Duration {
-	last := p.lastRuns[j.user]
-	return cmp.Or(j.runtime, max(last[0], last[1]), time.Hour)
+func (p *pool) expect(j *workload.Job) time.Duration {
+	last := p.lastRuns[j.User]
+	return cmp.Or(j.Runtime, max(last[0], last[1]), time.Hour)
 }
 
 func (p *pool) finishIfDue(j *rigid) bool {
 	if j.end() > p.now {
 		return false
 	}
-	p.free += j.count
-	p.lastRuns[j.user] = [2]time.Duration{j.duration, p.lastRuns[j.user][0]}
-	p.outcomes = append(p.outcomes, outcome{j.start - j.submit, j.duration})
+	p.free += j.Count
+	p.lastRuns[j.User] = [2]time.Duration{j.Duration, p.lastRuns[j.User][0]}
+	p.waits, p.slowdown = append(p.waits, j.start-j.Submit), p.slowdown+report.Slowdown(j.end()-j.Submit, j.Duration)
 	return true
 }
 
 func (p *pool) begin(j *rigid) {
-	j.start, p.free, p.running = p.now, p.free-j.count, append(p.running, j)
+	j.start, p.free, p.running = p.now, p.free-j.Count, append(p.running, j)
 }
 
 func (p *pool) schedule() {
 	for _, j := range p.line {
-		j.expected = p.expect(j.job)
+		j.expected = p.expect(j.Job)
 	}
 	if p.shortest {
-		urgency := func(j *rigid) float64 { return float64(p.now-j.submit) / float64(j.expected) }
+		urgency := func(j *rigid) float64 { return float64(p.now-j.Submit) / float64(j.expected) }
 		slices.SortStableFunc(p.line, func(a, b *rigid) int { return cmp.Compare(urgency(b), urgency(a)) })
 	}
-	for ; len(p.line) > 0 && p.line[0].count <= p.free; p.line = p.line[1:] {
+	for ; len(p.line) > 0 && p.line[0].Count <= p.free; p.line = p.line[1:] {
 		p.begin(p.line[0])
 	}
 	if len(p.line) == 0 || !p.backfill {
@@ -113,11 +115,11 @@ func (p *pool) schedule() {
 	}
 	p.line = slices.DeleteFunc(p.line, func(j *rigid) bool {
 		endsInTime := p.now+j.expected <= booked
-		if j.count > p.free || !endsInTime && j.count > extra {
+		if j.Count > p.free || !endsInTime && j.Count > extra {
 			return false
 		}
 		if !endsInTime {
-			extra -= j.count
+			extra -= j.Count
 		}
 		p.begin(j)
 		return true
@@ -126,7 +128,7 @@ func (p *pool) schedule() {
 
 // book returns when the first in line should start, and how many processors it
 // will leave free. A guess that is outlived becomes twice the time run.
-func (p *pool) book(first *rigid) (at time.Duration, extra int) {
+func (p *pool) book(first *rigid) (at time.Duration, extra int32) {
 	for _, j := range p.running {
 		if ran := p.now - j.start; ran >= j.expected {
 			j.expected = 2 * ran
@@ -135,24 +137,24 @@ func (p *pool) book(first *rigid) (at time.Duration, extra int) {
 	byEnd := slices.SortedStableFunc(slices.Values(p.running), func(a, b *rigid) int {
 		return cmp.Compare(a.start+a.expected, b.start+b.expected)
 	})
-	extra = p.free - first.count
+	extra = p.free - first.Count
 	for _, j := range byEnd {
 		if extra >= 0 && j.start+j.expected > at {
 			break
 		}
-		at, extra = j.start+j.expected, extra+j.count
+		at, extra = j.start+j.expected, extra+j.Count
 	}
 	return at, extra
 }
 
-func kth(t *testing.T) *Workload {
+func kth(t testing.TB) *workload.Workload {
 	t.Helper()
-	return mustLoad(t, Files{Jobs: trace(t, kthLog)})
+	return texts{Log: simtest.Trace(t, simtest.KTH)}.load(t)
 }
 
-func withoutRunTimes(w *Workload) *Workload {
-	for _, j := range w.jobs {
-		j.runtime = 0
+func withoutRunTimes(w *workload.Workload) *workload.Workload {
+	for _, j := range w.Jobs {
+		j.Runtime = 0
 	}
 	return w
 }
@@ -162,7 +164,7 @@ func TestTextbookRulesOnKTH(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		rule textbook
-		log  *Workload
+		log  *workload.Workload
 		want [5]float64 // slowdown; mean, median, 90th percentile and longest wait
 	}{
 		"first come, first served": {firstComeFirstServed, kth(t), [5]float64{7519, 389892, 476475, 813007, 1018341}},

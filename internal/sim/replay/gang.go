@@ -1,0 +1,122 @@
+package replay
+
+import (
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/sim/workload"
+)
+
+// gangTimeout is the scheduler's default. A soft gang falls apart when it has been
+// first in line, with room for some member, for this long.
+const gangTimeout = 15 * time.Minute
+
+// gang is the state of an application whose tasks start together.
+type gang struct {
+	// attempt tells a step of this try from one of an earlier try.
+	attempt int
+	members int
+	// held counts the placeholders that have a node, and swapped the tasks that do.
+	held, swapped int
+	// disbanded is set once the members go their own ways.
+	disbanded bool
+	strikes
+}
+
+func (app *application) together() bool { return app.style != workload.NoGang && !app.disbanded }
+
+func (app *application) disband() { app.disbanded = true }
+
+// unfinished returns the jobs that the gang consists of now: a row that finished
+// before a restart stays finished.
+func (app *application) unfinished() []*progress { return app.jobs.open() }
+
+func (r *run) describeGang(app *application) *msg.AddApp {
+	request := r.describe(app)
+	for _, p := range app.unfinished() {
+		request.Gang = request.Gang.Plus(p.Size.Times(int64(p.Count)))
+		if t := p.Topology; t != nil {
+			setTag(request, msg.TopologyRequired, t.Required)
+			setTag(request, msg.TopologyPreferred, t.Preferred)
+		}
+	}
+	request.GangTimeout = gangTimeout
+	if app.style == workload.HardGang {
+		request.HardGang, request.GangTimeout = true, r.horizon-r.now
+	}
+	return request
+}
+
+// gather submits a gang and its placeholders.
+func (r *run) gather(app *application) {
+	if !r.add(app, r.describeGang(app)) {
+		return
+	}
+	app.members = 0
+	for _, p := range app.unfinished() {
+		app.members += int(p.Count)
+		r.requestAll(p, true)
+	}
+}
+
+// scatter gives back all that a gang holds, so that it can start anew.
+func (r *run) scatter(app *application) {
+	app.attempt++
+	app.held, app.swapped = 0, 0
+	for _, p := range app.unfinished() {
+		r.drop(p)
+	}
+	r.remove(app)
+}
+
+// during wraps a step that is void once the gang's current try is over.
+func (app *application) during(step func()) func() {
+	attempt := app.attempt
+	return func() {
+		if app.attempt == attempt && app.together() {
+			step()
+		}
+	}
+}
+
+// placeholderPlaced holds the real asks back until every placeholder has a node,
+// as the Kubernetes shim does.
+func (r *run) placeholderPlaced(app *application) {
+	if app.held++; app.held == app.members {
+		r.later(app.during(func() { r.swap(app) }))
+	}
+}
+
+func (r *run) swap(app *application) {
+	for _, p := range app.unfinished() {
+		for i := range p.tasks {
+			t := &p.tasks[i]
+			t.placeholder = t.ask
+			r.request(t, false)
+		}
+	}
+}
+
+// memberPlaced starts all members once the last one has its node.
+func (r *run) memberPlaced(app *application) {
+	if app.swapped++; app.swapped < app.members {
+		return
+	}
+	for _, p := range app.unfinished() {
+		for i := range p.tasks {
+			r.began(&p.tasks[i])
+		}
+	}
+}
+
+// fallApart turns a soft gang that has timed out into single tasks.
+func (r *run) fallApart(app *application) {
+	app.disband()
+	jobs := app.unfinished()
+	for _, p := range jobs {
+		r.drop(p)
+	}
+	for _, p := range jobs {
+		r.requestAll(p, false)
+	}
+}
