@@ -36,21 +36,31 @@ func (a *Ask) scope() scope {
 
 // exclusion returns why the scope leaves a node out, or "".
 func (s scope) exclusion(n *Node) string {
-	if s.declared != nil && s.declared.Excludes != nil {
-		if why := s.declared.Excludes(n.ID); why != "" {
-			return why
-		}
+	if !s.isOutside(n) {
+		return s.declaredExclusion(n)
 	}
+	if _, has := n.Attributes[s.attribute]; !has {
+		return fmt.Sprintf("the node has no `%s`", s.attribute)
+	}
+	return fmt.Sprintf("the rest of its gang runs in `%s` `%s`", s.attribute, s.value)
+}
+
+// excludes is exclusion without the cost of the words.
+func (s scope) excludes(n *Node) bool { return s.isOutside(n) || s.declaredExclusion(n) != "" }
+
+func (s scope) isOutside(n *Node) bool {
 	if s.attribute == "" {
+		return false
+	}
+	value, has := n.Attributes[s.attribute]
+	return !has || s.pinned && value != s.value
+}
+
+func (s scope) declaredExclusion(n *Node) string {
+	if s.declared == nil || s.declared.Excludes == nil {
 		return ""
 	}
-	switch value, has := n.Attributes[s.attribute]; {
-	case !has:
-		return fmt.Sprintf("the node has no `%s`", s.attribute)
-	case s.pinned && value != s.value:
-		return fmt.Sprintf("the rest of its gang runs in `%s` `%s`", s.attribute, s.value)
-	}
-	return ""
+	return s.declared.Excludes(n.ID)
 }
 
 // Exclusion returns why the ask cannot run on a node whatever else runs there, or "".
@@ -68,7 +78,7 @@ func (a *Ask) IsExcludedFrom(n *Node) bool {
 	if c := a.Class(); c != nil && c.scoped != nil {
 		return c.scoped.excluded.Has(n.Slot)
 	}
-	return a.Exclusion(n) != ""
+	return a.hasScope() && a.scope().excludes(n)
 }
 
 // scoped is the part of a class that has a scope. The class is barred from the nodes that
@@ -106,7 +116,7 @@ func (s *Scopes) classOf(a *Ask) *Class {
 	}
 	c = &Class{Class: demand.Class{ID: s.books.Env.NextSeq(), OnePerNode: key.declared != nil && key.declared.OnePerNode}, scoped: &scoped{scope: key}}
 	for _, n := range s.books.Nodes.BySlot {
-		if n != nil && key.exclusion(n) != "" {
+		if n != nil && key.excludes(n) {
 			c.scoped.excluded.Add(n.Slot)
 		}
 	}
@@ -196,7 +206,7 @@ func (s *Nodes) anyOpenTo(c *Class) *Node {
 func (s *Scopes) review(n *Node) {
 	b, changed := s.books, false
 	for _, c := range s.all.Items {
-		was, excluded := c.Bars(n), c.scoped.exclusion(n) != ""
+		was, excluded := c.Bars(n), c.scoped.excludes(n)
 		c.scoped.excluded.Put(n.Slot, excluded)
 		(*nodes.Set)(&c.Barred).Put(n.Slot, excluded)
 		c.scoped.tally, changed = nil, changed || was != excluded && c.Members.Len() > 0
