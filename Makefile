@@ -36,7 +36,7 @@ soak:
 
 # The long traces are too slow under the race detector, and are left out of "test".
 test-traces:
-	go test ./internal/sim
+	go test ./internal/sim/...
 
 test-peer:
 	cd test/peer && go test ./...
