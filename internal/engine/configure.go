@@ -27,6 +27,10 @@ func (e *Engine) Configure(now time.Time, file *config.Config) error {
 		p := e.partition(listed.Name)
 		if p == nil {
 			p = newPartition(e.env, listed.Name)
+			if ledger := e.idleLedgers[listed.Name]; ledger != nil {
+				delete(e.idleLedgers, listed.Name)
+				p.books.Usage.Attach(ledger)
+			}
 		}
 		p.configure(listed, accounts[i])
 		if stored := e.unplaced[listed.Name]; stored != nil {
@@ -37,7 +41,7 @@ func (e *Engine) Configure(now time.Time, file *config.Config) error {
 	}
 	for _, p := range e.partitions {
 		if !slices.Contains(kept, p) {
-			e.unplaced[p.books.Name] = p.dissolve()
+			e.unplaced[p.books.Name], e.idleLedgers[p.books.Name] = p.dissolve(), p.books.Usage.Ledger
 		}
 	}
 	e.partitions = kept
@@ -121,5 +125,6 @@ func (p *partition) dissolve() *operatorState {
 	p.reporter.Stop()
 	p.gangs.Stop()
 	p.reservations.Stop()
+	p.books.Usage.Detach()
 	return p.operatorState()
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/usage"
 )
 
 // Options are what an Engine needs from its surroundings. Package scheduler documents them.
@@ -35,6 +36,8 @@ type Engine struct {
 	partitions []*partition
 	// unplaced keeps what operators set for partitions that do not exist at present.
 	unplaced map[string]*operatorState
+	// idleLedgers keeps their usage.
+	idleLedgers map[string]*usage.Ledger
 	// running is set from the start of a run until it comes to rest.
 	running bool
 	turn    int // the partition that decides next
@@ -49,7 +52,8 @@ func New(options Options) *Engine {
 			Names: options.Names, Shim: options.Shim, Events: options.Events, Journal: options.Journal,
 			Random: rand.New(rand.NewPCG(options.Seed, 0)),
 		},
-		unplaced: map[string]*operatorState{},
+		unplaced:    map[string]*operatorState{},
+		idleLedgers: map[string]*usage.Ledger{},
 	}
 }
 
@@ -121,7 +125,7 @@ func (e *Engine) Apply(now time.Time, input msg.Input) {
 			p.cluster.remove(n)
 		}
 	case *msg.SetClock:
-		env.Skew = in.Skew
+		e.setSkew(in.Skew)
 		for _, p := range e.partitions {
 			p.reservations.FollowClock()
 		}

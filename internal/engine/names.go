@@ -22,6 +22,7 @@ func appendQueueNames(names []string, q *config.Queue) []string {
 	names = appendSettingsNames(appendSettingsNames(names, &q.Settings), q.Template)
 	for _, limit := range q.Limits {
 		names = slices.AppendSeq(names, maps.Keys(limit.MaxResources))
+		names = appendBudgetNames(names, limit.Budget)
 	}
 	for _, child := range q.Children {
 		names = appendQueueNames(names, child)
@@ -33,7 +34,15 @@ func appendSettingsNames(names []string, settings *config.Settings) []string {
 	if settings == nil {
 		return names
 	}
+	names = appendBudgetNames(names, settings.Budget)
 	return slices.AppendSeq(slices.AppendSeq(names, maps.Keys(settings.Guaranteed)), maps.Keys(settings.Max))
+}
+
+func appendBudgetNames(names []string, budget *config.Budget) []string {
+	if budget == nil {
+		return names
+	}
+	return slices.AppendSeq(names, maps.Keys(budget.Hours))
 }
 
 // MarkNames shows a sweep every vector that came from outside. Ledgers and indexes are
@@ -45,7 +54,7 @@ func (e *Engine) MarkNames(marks *resource.Marks) {
 		marks.UseNames(appendPartitionNames(nil, b.Config))
 		b.Queues.Root.Walk(func(q *books.Queue) {
 			marks.Use(q.Guaranteed, q.Max)
-			marks.UseNames(appendSettingsNames(nil, q.Template)) // that of a draining queue is no longer in the file
+			marks.UseNames(appendSettingsNames(appendBudgetNames(nil, q.Budget), q.Template)) // those of a draining queue are no longer in the file
 		})
 		for _, n := range b.Nodes.ByID {
 			marks.Use(n.Capacity)

@@ -61,7 +61,8 @@ func (p *partition) step() bool {
 	p.gangs.Form()
 	p.flush()
 	return p.placer.placeHolder() || p.gangs.SwapNext() || p.placer.placePromised() || p.calendar.Revise() || p.placer.placeNext() ||
-		p.placeInReservedRoom() || p.calendar.BookAhead(p.gangs.Remainders) || p.reporter.Signal()
+		p.placeInReservedRoom() || p.calendar.BookAhead(p.gangs.Remainders) ||
+		p.books.Budgets.RunningLast > 0 && p.placer.placeLeftover() || p.reporter.Signal()
 }
 
 func (p *partition) placeInReservedRoom() bool {

@@ -34,6 +34,24 @@ func (p *placer) placeNext() bool {
 	return true
 }
 
+// placeLeftover decides on work that a spent budget has sent to the very end of the line.
+func (p *placer) placeLeftover() bool {
+	p.line.Flush()
+	p.books.Gate.TakesLeftovers = true
+	s, _ := p.line.Next()
+	if s != nil {
+		p.decide(s.Head, true)
+	}
+	p.books.Gate.TakesLeftovers = false
+	return s != nil
+}
+
+// protect calls the calendar, to which leftover work is hidden, and so behind all other.
+func (p *placer) protect(a *books.Ask, nodes []books.Placement, passedOver bool) bool {
+	p.books.Gate.TakesLeftovers = false
+	return p.calendar.Protect(a, nodes, passedOver)
+}
+
 // placePromised decides on work that goes before the line and can run now: the rest of a
 // gang that is partly placed, and then the owner of a booking.
 func (p *placer) placePromised() bool {
@@ -62,7 +80,7 @@ func (p *placer) placePromised() bool {
 // next search will find another. passedOver says that an earlier ask may lack only room.
 func (p *placer) decide(a *books.Ask, passedOver bool) {
 	if a.Spec.Placeholder {
-		if plan := p.gangs.FindNodes(a); plan != nil && !p.calendar.Protect(a, plan, passedOver) {
+		if plan := p.gangs.FindNodes(a); plan != nil && !p.protect(a, plan, passedOver) {
 			p.gangs.Announce(plan)
 		}
 		return
@@ -83,7 +101,7 @@ func (p *placer) decide(a *books.Ask, passedOver bool) {
 		t.Classify()
 	case n == nil:
 		t.Veto()
-	case a.Booking() == nil && p.line.BackOffBefore(a), p.calendar.Protect(a, []books.Placement{{Ask: a, Node: n}}, passedOver):
+	case a.Booking() == nil && p.line.BackOffBefore(a), p.protect(a, []books.Placement{{Ask: a, Node: n}}, passedOver):
 	default:
 		p.committer.place(a, n)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/internal/engine/report"
+	"github.com/allot-scheduler/allot/internal/usage"
 )
 
 // rebuild fills a partition that has a snapshot's configuration and nothing else. It
@@ -12,6 +13,7 @@ import (
 // predicates, and would place it.
 func (p *partition) rebuild(from *report.Snapshot) error {
 	b := p.books
+	b.Usage.Attach(usage.Rebuild(b.Env.Names, from.Usage, b.Env.Second()))
 	for i := range from.Unlisted {
 		b.Queues.Tree.Graft(&from.Unlisted[i])
 	}

@@ -122,7 +122,8 @@ func (s *scratch) play(ctx context.Context) {
 	// The first leap may do no more than start a delay.
 	for leaps, idle := 0, 0; leaps < maxLeaps && idle < 2; leaps++ {
 		s.now = s.now.Add(leap)
-		s.engine.Apply(s.now, &msg.SetClock{Skew: s.engine.env.Skew + leap})
+		s.engine.env.Skew += leap // beforehand, so that the leap is not charged as usage
+		s.engine.Apply(s.now, &msg.SetClock{Skew: s.engine.env.Skew})
 		if idle++; s.settle(ctx) {
 			idle = 0
 		}

@@ -94,6 +94,7 @@ func (w *work) addAsk(a *books.Ask, n *books.Node, declared uint32) {
 	}
 	if n != nil {
 		w.committer.allocate(a, n, min(a.Created, b.Env.Now))
+		b.Usage.ChargeRecovered(a)
 		return
 	}
 	b.Env.Record(events.Event{Type: events.App, Change: events.Add, Detail: events.AppRequest, Object: app.ID, Reference: a.Spec.Key, Resource: a.Size.Vector})

@@ -11,7 +11,7 @@ import (
 type LedgerReader interface {
 	// Usage is ordered by name, and then by day. It covers queues and users that are gone.
 	Usage(ctx context.Context, partition string, query usage.Query) ([]usage.Row, error)
-	// Shares lists the queues that exist, or with usage.User each user in each queue
+	// Shares lists the queues that exist, or else each user or group in each queue
 	// that exists. They are ordered by name, and then by queue.
 	Shares(ctx context.Context, partition string, of usage.Kind) ([]usage.Share, error)
 	// Budgets lists those of queues and of named users and groups, and that of "*" for each

@@ -31,13 +31,15 @@ type Manager struct {
 	congested func() bool
 	window    *window
 	outbox    *outbox
+	historian historian
 
 	// ctx ends with the registration, and its cause says why.
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	workers sync.WaitGroup
-	ended   chan struct{}
-	inbox   inbox
+	// These are closed in turn: the loop has returned, its usage is stored, and no callback runs.
+	looped, saved, ended chan struct{}
+	inbox                inbox
 
 	// The rest belongs to the loop.
 	engine   *engine.Engine
@@ -63,12 +65,14 @@ func (r *Registry) newManager(from Registration) *Manager {
 		session:   from.Session,
 		congested: from.Congested,
 		outbox:    newOutbox(from.Listener),
+		looped:    make(chan struct{}),
+		saved:     make(chan struct{}),
 		ended:     make(chan struct{}),
 		inbox:     inbox{filled: make(chan struct{}, 1)},
 		clock:     newClock(r.wall),
 	}
 	m.ctx, m.cancel = context.WithCancelCause(context.Background())
-	m.settings.manager = m
+	m.settings.manager, m.historian.manager = m, m
 	m.naming = naming{manager: m, table: resource.NewNames()}
 	m.lookups = lookups{manager: m, source: r.newGroupSource(), held: map[appKey][]numbered{}}
 	m.shim = from.NewShim(m)
@@ -83,8 +87,14 @@ func (r *Registry) newManager(from Registration) *Manager {
 func (m *Manager) start() {
 	m.workers.Go(func() { m.outbox.deliverEvents(m.ctx) })
 	m.workers.Go(func() { m.outbox.deliverNeeds(m.ctx) })
+	var saving sync.WaitGroup
+	saving.Go(m.historian.keepSaving)
 	go func() {
 		m.loop()
+		close(m.looped)
+		saving.Wait()
+		m.historian.saveLast()
+		close(m.saved)
 		m.workers.Wait()
 		close(m.ended)
 	}()
@@ -96,6 +106,11 @@ func (m *Manager) stop(cause error) {
 	case <-m.ended:
 	case <-time.After(stopPatience):
 		m.log.Warn("stopped without waiting for a callback that has not returned")
+	}
+	select {
+	case <-m.looped:
+		<-m.saved // however slow the store, the next registration must find it
+	default:
 	}
 }
 

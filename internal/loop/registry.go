@@ -32,7 +32,7 @@ type Options struct {
 	// Paused holds back all placements until StartScheduling.
 	Paused bool
 	Seed   uint64
-	// Store keeps run-time reservations and suspensions; nil keeps them in memory.
+	// Store keeps run-time reservations, suspensions and usage; nil keeps them in memory.
 	Store *store.Store
 	// Config is the default queue file, for shims that send none.
 	Config string
@@ -44,7 +44,8 @@ type Options struct {
 type Registry struct {
 	options Options
 	ring    *events.Ring
-	// Tests replace these two.
+	// Tests replace these three.
+	saveInterval   time.Duration
 	wall           func() time.Time
 	newGroupSource func() groupSource
 
@@ -76,6 +77,7 @@ func NewRegistry(options Options) (*Registry, error) {
 	r := &Registry{
 		options:        options,
 		ring:           events.NewRing(),
+		saveInterval:   saveInterval,
 		wall:           time.Now,
 		newGroupSource: func() groupSource { return groups.New(groups.Options{}) },
 	}
@@ -121,6 +123,10 @@ func (r *Registry) Register(from Registration) error {
 	_ = m.settings.show(nil)
 	// A reload that ended before install has missed this one. A refusal shows in health.
 	_ = m.settings.follow(r.defaultFile.Load())
+	if err := m.historian.load(r.options.Store); err != nil {
+		r.abandon(m, err)
+		return err
+	}
 	restore(m, r.options.Store)
 	m.start()
 	m.log.Info("resource manager registered", zap.Bool("again", replaced != nil))
@@ -145,6 +151,21 @@ func (r *Registry) install(m *Manager) (replaced *Manager, err error) {
 	r.managers.Store(&managers)
 	return replaced, nil
 }
+
+// abandon undoes install for a manager whose loop has not started.
+func (r *Registry) abandon(m *Manager, cause error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if managers := maps.Clone(*r.managers.Load()); managers[m.id] == m {
+		delete(managers, m.id)
+		r.managers.Store(&managers)
+	}
+	m.cancel(cause)
+	close(m.ended)
+}
+
+// Store returns where state is kept.
+func (r *Registry) Store() *store.Store { return r.options.Store }
 
 // Forget drops a resource manager that has left, as if it had never registered. What the
 // store holds for it stays there.

@@ -57,7 +57,7 @@ func (w *window) describe() inspect.Manager {
 	m, settings, current := w.manager, w.settings.Load(), w.edition.Load()
 	busy, doing := w.heart.listen()
 	return inspect.Manager{
-		Reader:    reader{current.source, w},
+		Reader:    reader{current.source, inspect.LedgerOf(current.source), w},
 		ID:        m.id,
 		Names:     current.names,
 		BuildInfo: w.buildInfo,
@@ -106,6 +106,7 @@ func (w *window) read(ctx context.Context, copyState func(time.Time)) error {
 // reader adds to the engine's copies what only the loop knows.
 type reader struct {
 	inspect.Reader
+	inspect.LedgerReader
 	window *window
 }
 

@@ -28,6 +28,9 @@ const (
 	Backoff        Blocker = "backoff"
 	Booked         Blocker = "booked"
 	Originators    Blocker = "originator-share"
+	QueueBudget    Blocker = "queue-budget"
+	UserBudget     Blocker = "user-budget"
+	GroupBudget    Blocker = "group-budget"
 	AwaitsTurn     Blocker = "in-line" // nothing blocks it; a run has yet to reach it
 	NothingPending Blocker = "none"
 )

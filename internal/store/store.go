@@ -61,14 +61,35 @@ func New(backend Backend) (*Store, error) {
 	return s, nil
 }
 
+// Attach makes a store that is in memory, and so far empty, into what New would return. After
+// an error it is as it was.
+func (s *Store) Attach(backend Backend) error {
+	loaded, err := New(backend)
+	if err != nil {
+		return err
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	s.managers, s.lastSeq, s.backend = loaded.managers, loaded.lastSeq, backend
+	return nil
+}
+
 // IsDurable reports whether the store outlasts the process.
 func (s *Store) IsDurable() bool {
+	s.reading.RLock()
+	defer s.reading.RUnlock()
 	_, inMemory := s.backend.(*memory)
 	return !inMemory
 }
 
 // Close releases the backend. Later changes to a durable store fail.
-func (s *Store) Close() error { return s.backend.Close() }
+func (s *Store) Close() error {
+	s.reading.RLock()
+	defer s.reading.RUnlock()
+	return s.backend.Close()
+}
 
 // Reservations lists a resource manager's reservations, oldest first, so that
 // each comes after the one it refines.

@@ -1,6 +1,8 @@
 package usage
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/config"
@@ -26,6 +28,8 @@ type Query struct {
 	Queue string
 	// Name, if set, keeps only the rows with that name.
 	Name string
+	// Names, unless nil, keeps only the rows with one of these names.
+	Names map[string]bool
 	// Daily gives a row for each day, in place of one for the whole span.
 	Daily bool
 }
@@ -35,6 +39,9 @@ type Row struct {
 	Name string
 	// Day is a midnight in UTC, or zero unless the query is daily.
 	Day time.Time
+	// WholeMonth marks a row for all the month that starts on Day. A very large history
+	// keeps its oldest months so.
+	WholeMonth bool
 	// Used holds no zero.
 	Used map[string]Seconds
 }
@@ -74,3 +81,16 @@ type BudgetStatus struct {
 	Spent  []string
 	Renews time.Time
 }
+
+// Untouched returns the status of a budget of which nothing has been used.
+func Untouched(kind Kind, name, queue string, budget *config.Budget, now time.Time) BudgetStatus {
+	status := BudgetStatus{Kind: kind, Name: name, Queue: queue, Budget: *budget, Used: map[string]Seconds{}}
+	_, status.Renews = budget.Period.Around(now)
+	for name := range budget.Hours {
+		status.Used[name] = Seconds{}
+	}
+	return status
+}
+
+// Resources names, in order, those that the budget limits.
+func (s *BudgetStatus) Resources() []string { return slices.Sorted(maps.Keys(s.Hours)) }

@@ -20,9 +20,12 @@ type Queue struct {
 
 	Guaranteed, Max resource.Vector // nil is unset
 	MaxApps         uint64          // 0 is unlimited
-	Policy          config.Policy
-	Properties      map[string]string
-	Template        *config.Settings
+	Budget          *config.Budget  // nil is none
+	// Spent names the resources whose budget has run out. The engine keeps it.
+	Spent      resource.Vector
+	Policy     config.Policy
+	Properties map[string]string
+	Template   *config.Settings
 
 	Used resource.Sum
 	// Idle is reserved and not in use. Claimed is promised to asks that wait for

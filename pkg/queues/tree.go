@@ -98,7 +98,7 @@ func (t *Tree) apply(q *Queue, settings *config.Settings) {
 	// The names are interned, so neither conversion can fail.
 	q.Guaranteed, _ = t.names.Vector(settings.Guaranteed)
 	q.Max, _ = t.names.Vector(settings.Max)
-	q.MaxApps, q.Properties, q.Policy = settings.MaxApps, settings.Properties, settings.Policy
+	q.MaxApps, q.Budget, q.Properties, q.Policy = settings.MaxApps, settings.Budget, settings.Properties, settings.Policy
 }
 
 // derive gives a dynamic queue its settings: the nearest template, then its tags.
@@ -174,7 +174,7 @@ func (t *Tree) Graft(from *Queue) {
 	}
 	q, _ := t.ensure(parent, from.Name)
 	q.Leaf, q.Dynamic, q.Draining, q.tagged = from.Leaf, from.Dynamic, from.Draining, from.tagged
-	q.Guaranteed, q.Max, q.MaxApps = from.Guaranteed, from.Max, from.MaxApps
+	q.Guaranteed, q.Max, q.MaxApps, q.Budget = from.Guaranteed, from.Max, from.MaxApps, from.Budget
 	q.Policy, q.Properties, q.Template = from.Policy, from.Properties, from.Template
 	t.created(q)
 }

@@ -3,6 +3,7 @@ package ugm
 import (
 	"iter"
 
+	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -13,6 +14,9 @@ type Usage struct {
 	IsGroup     bool
 	Max         resource.Vector // nil is unlimited
 	MaxApps     uint64          // 0 is unlimited
+	Budget      *config.Budget  // nil is none
+	// Spent names the resources whose budget has run out. The engine keeps it.
+	Spent resource.Vector
 
 	Used resource.Sum
 	// Claimed is promised to asks that wait for their victims to stop.

@@ -16,13 +16,15 @@ import (
 // reload makes a new Manager and charges the running work to it, so the result
 // equals a fresh start.
 type Manager struct {
-	limits map[string]*queueLimits // by queue path
-	usages map[usageKey]*Usage
+	limits     map[string]*queueLimits // by queue path
+	usages     map[usageKey]*Usage
+	hasBudgets bool
 }
 
 type limit struct {
 	resources resource.Vector
 	apps      uint64
+	budget    *config.Budget
 }
 
 type queueLimits struct {
@@ -50,11 +52,12 @@ func (m *Manager) read(q *config.Queue, path string, names *resource.Names) erro
 			if err != nil {
 				return err
 			}
+			m.hasBudgets = m.hasBudgets || entry.Budget != nil
 			for _, user := range entry.Users {
-				limits.users[user] = limit{resources, entry.MaxApps}
+				limits.users[user] = limit{resources, entry.MaxApps, entry.Budget}
 			}
 			for _, group := range entry.Groups {
-				limits.groups[group] = limit{resources, entry.MaxApps}
+				limits.groups[group] = limit{resources, entry.MaxApps, entry.Budget}
 				limits.groupRank[group] = len(limits.groupRank)
 			}
 		}
@@ -126,7 +129,7 @@ func (m *Manager) acquire(key usageKey) *Usage {
 			u.limited = u.parent.limited
 		}
 		if l, limited := m.limitFor(key); limited {
-			u.Max, u.MaxApps = l.resources, l.apps
+			u.Max, u.MaxApps, u.Budget = l.resources, l.apps, l.budget
 			u.limited = slices.Concat([]*Usage{u}, u.limited)
 		}
 		m.usages[key] = u

@@ -9,6 +9,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/collections"
 	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/usage"
 	"github.com/allot-scheduler/allot/pkg/sorter"
 	"github.com/allot-scheduler/allot/pkg/ugm"
 )
@@ -19,6 +20,9 @@ type App struct {
 	books   *Books
 	Queue   *Queue
 	Account ugm.Account
+	// Usage is its account in the ledger of usage over time, and budgets are those that cover it.
+	Usage   *usage.Account
+	budgets []*budget
 	Seq     uint64
 	// Index is a small number, unique among live applications, for tables about them.
 	Index int32

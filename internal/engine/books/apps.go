@@ -40,6 +40,8 @@ func (s *Apps) Open(record *Record, q *Queue, g *Gang) *App {
 		history:   b.histories.open(historyKey{q.Path, record.User}),
 	}
 	app.reestimate()
+	b.Usage.open(app)
+	b.Budgets.bind(app)
 	s.ByID[app.ID] = app
 	q.Apps.Add(app)
 	s.count(app, 1)
@@ -64,6 +66,7 @@ func (s *Apps) Close(app *App) {
 	s.setSlot(app, false)
 	b.Changes.loosened(app.Account)
 	s.Accounts.Close(app.Account)
+	b.Usage.Ledger.Close(app.Usage)
 	b.Changes.TouchApp(app)
 	b.Changes.Note(AsksChanged)
 	app.Closed = true

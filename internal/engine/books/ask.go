@@ -173,6 +173,9 @@ func (a *Ask) Demand() demand.Demand {
 // priority, or is ahead of it in one queue that is sorted by shortest.
 func (a *Ask) Overrides(b *Ask) bool {
 	q := a.App.Queue
+	if a.IsLeftover() != b.IsLeftover() {
+		return b.IsLeftover()
+	}
 	return a.Outranks(b) || q == b.App.Queue && q.Policy.AppOrder == config.Shortest && a.App.Due < b.App.Due && !b.Outranks(a)
 }
 

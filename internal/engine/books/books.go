@@ -9,6 +9,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/collections"
 	"github.com/allot-scheduler/allot/internal/engine/nodes"
 	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/usage"
 	"github.com/allot-scheduler/allot/pkg/queues"
 	"github.com/allot-scheduler/allot/pkg/ugm"
 )
@@ -35,6 +36,8 @@ type Books struct {
 	Pools       Pools
 	Gangs       Gangs
 	Suspensions Suspensions
+	Usage       Usage
+	Budgets     Budgets
 	Gate        Gate
 	Changes     Changes
 	Headcount   Headcount
@@ -55,6 +58,8 @@ func New(env *Env, name string) *Books {
 	b.Scopes = Scopes{books: b, byScope: map[scope]*Class{}, refused: map[*msg.Class][]*Class{}}
 	b.Levels = Levels{books: b, byName: map[string]*Level{}}
 	b.Room.books, b.Gangs.Sizes = b, map[*demand.Size]int{}
+	b.Usage = Usage{books: b, Ledger: usage.NewLedger(env.Names, env.Second())}
+	b.Budgets.books = b
 	b.Backlog = Backlog{books: b, awaitingNode: map[string]*collections.Roster[*Ask]{}}
 	b.Suspensions = Suspensions{books: b, apps: map[string]bool{}, queues: map[string]bool{}}
 	b.Running.books, b.Holds.books, b.Pools.books, b.Gangs.books, b.Gate.books = b, b, b, b, b
@@ -76,6 +81,8 @@ func (b *Books) Configure(listed *config.Partition, accounts *ugm.Manager) {
 	b.Queues.Root.Walk(b.Queues.notePolicy)
 	b.Nodes.Index.SetPolicy(b.nodePolicy())
 	b.Apps.reopenAccounts(accounts)
+	b.Usage.reopen()
+	b.Budgets.Recount()
 	b.Changes.Note(SettingsChanged)
 }
 

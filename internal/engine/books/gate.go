@@ -9,7 +9,7 @@ import (
 )
 
 // Rules is a set of the rules that the gate applies.
-type Rules uint8
+type Rules uint16
 
 // The rules.
 const (
@@ -20,7 +20,9 @@ const (
 	Withholding                   // idle guarantees that are withheld
 	Booked                        // what bookings keep within the other rules; waived with Max
 	Originators                   // originator.max.share
-	AllRules    = Suspension | Slots | Max | Claims | Withholding | Booked | Originators
+	Budget                        // a spent budget whose work waits
+	Leftovers                     // a spent budget whose work runs last, unless Gate.TakesLeftovers
+	AllRules    = Suspension | Slots | Max | Claims | Withholding | Booked | Originators | Budget | Leftovers
 )
 
 // Refusal says which rule refuses a request, and where. The zero value refuses nothing.
@@ -53,8 +55,11 @@ type Request struct {
 
 // Request returns the question whether a pending ask may run now.
 func (a *Ask) Request() Request {
-	d := a.Demand()
-	return Request{Demand: d, Account: a.App.Account, Queue: a.App.Queue, Own: a.Booking()}
+	request := Request{Demand: a.Demand(), Account: a.App.Account, Queue: a.App.Queue, Own: a.Booking()}
+	if a.App.budgets != nil && a.IsRemainder() {
+		request.Waived = Budget | Leftovers // or the members that are placed would idle
+	}
+	return request
 }
 
 // MemberRequest is the Request of an ask's lead, with the size of the ask alone.
@@ -66,7 +71,12 @@ func (a *Ask) MemberRequest() Request {
 
 // Gate applies the limits of queues, users and groups. The rule for each level lives
 // in packages queues and ugm; the gate walks the levels. Nothing here looks at nodes.
-type Gate struct{ books *Books }
+type Gate struct {
+	books *Books
+	// TakesLeftovers is set while the engine, with nothing else to place, looks for work that
+	// runs last. At all other times such work is refused, so it neither books nor preempts.
+	TakesLeftovers bool
+}
 
 // RoomFunc gives the room for a resource at one level, and whether it is limited there.
 type RoomFunc func(resource.ID) (room int64, limited bool)
@@ -81,6 +91,9 @@ func (g *Gate) Admits(a *Ask) bool {
 // to be flushed.
 func (g *Gate) Check(r *Request) Refusal {
 	if r.Account.Limited() {
+		if refusal := g.checkBudgets(r); refusal.Refused() {
+			return refusal
+		}
 		if refusal := checkAccount(r.Account, r.Demand, r.Waived); refusal.Refused() {
 			return refusal
 		}
@@ -108,6 +121,13 @@ func (g *Gate) Check(r *Request) Refusal {
 			waived |= Max
 		}
 	}
+	if d.Needs&demand.Leftover != 0 && g.refusesLeftovers(r) {
+		q := r.Queue
+		for q.Above != nil && (!d.Size.Overlaps(q.Spent) || !q.Budget.RunsLast) {
+			q = q.Above
+		}
+		return Refusal{Rule: Leftovers, Queue: q}
+	}
 	// No queue's offer depends on the cluster's spare room, so that can change without
 	// waking anything.
 	switch root := g.books.Queues.Root; {
@@ -116,6 +136,24 @@ func (g *Gate) Check(r *Request) Refusal {
 		return Refusal{Rule: Withholding, Queue: root}
 	case root.isBookedAgainst(Withholding, d, waived, r.Own):
 		return Refusal{Rule: Booked, Queue: root}
+	}
+	return Refusal{}
+}
+
+// refusesLeftovers makes an exception of a queue's reserved room, which nobody else can want.
+func (g *Gate) refusesLeftovers(r *Request) bool {
+	return r.Waived&Leftovers == 0 && !g.TakesLeftovers && r.On == nil
+}
+
+func (g *Gate) checkBudgets(r *Request) Refusal {
+	for limit := range r.Account.Limits() {
+		switch {
+		case limit.Spent == nil || !r.Size.Overlaps(limit.Spent):
+		case !limit.Budget.RunsLast && r.Waived&Budget == 0:
+			return Refusal{Rule: Budget, Limit: limit}
+		case limit.Budget.RunsLast && g.refusesLeftovers(r):
+			return Refusal{Rule: Leftovers, Limit: limit}
+		}
 	}
 	return Refusal{}
 }
@@ -160,6 +198,13 @@ func (q *Queue) Offer(d demand.Demand) (demand.Demand, bool) {
 func (q *Queue) judge(d demand.Demand, waived Rules, own *Booking) (demand.Demand, Rules) {
 	if q.Suspended && waived&Suspension == 0 {
 		return d, Suspension
+	}
+	switch {
+	case q.Spent == nil || !d.Size.Overlaps(q.Spent):
+	case q.Budget.RunsLast:
+		d.Needs |= demand.Leftover
+	case waived&Budget == 0:
+		return d, Budget
 	}
 	if d.Needs&demand.AppSlot != 0 && waived&Slots == 0 && !q.CanRunApp() {
 		return d, Slots

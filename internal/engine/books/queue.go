@@ -5,6 +5,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/collections"
 	"github.com/allot-scheduler/allot/internal/events"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/usage"
 	"github.com/allot-scheduler/allot/pkg/queues"
 )
 
@@ -22,7 +23,9 @@ type Queue struct {
 
 	Pending resource.Sum // of the subtree
 	Running AskList      // allocations of its own applications, oldest first
-	Grants  int64        // allocations ever made in the subtree
+	// Usage has what the subtree has used over time.
+	Usage  *usage.QueueAccount
+	Grants int64 // allocations ever made in the subtree
 	// Standings counts those in Running that could be victims.
 	Standings collections.Tally[Standing]
 
@@ -124,6 +127,7 @@ func (s *Queues) adopt(created *queues.Queue) {
 	}
 	s.byTreeNode[created] = q
 	s.notePolicy(q)
+	b.Usage.openQueue(q)
 	if q.Above == nil {
 		s.Root = q
 	} else {
@@ -147,6 +151,7 @@ func (s *Queues) Prune(q *Queue) bool {
 	b := s.books
 	delete(s.byTreeNode, q.Queue)
 	s.indexes.Give(q.Index)
+	b.Usage.Ledger.CloseQueue(q.Usage)
 	q.Above.Children.Remove(q)
 	q.Above.childrenWithhold.Sub(q.Withheld)
 	q.Withheld, q.Pruned = nil, true

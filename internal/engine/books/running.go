@@ -98,8 +98,13 @@ func (s *Running) charge(a *Ask) {
 	b, app, size := s.books, a.App, a.Size.Vector
 	b.Nodes.Index.Take(&a.Node.Node, nodes.Allocated, size)
 	b.Pools.draw(a)
+	b.Usage.settle(app)
 	app.Queue.Charge(queues.Used, size)
 	app.Account.Charge(size)
+	app.Usage.Held.Add(size)
+	for _, k := range app.budgets {
+		k.watch()
+	}
 	if a.Spec.Placeholder {
 		app.PlaceholderUsed.Add(size)
 	} else {
@@ -123,8 +128,10 @@ func (s *Running) uncharge(a *Ask) {
 	b, app, size := s.books, a.App, a.Size.Vector
 	b.Pools.undraw(a)
 	b.Nodes.Index.Give(&a.Node.Node, nodes.Allocated, size)
+	b.Usage.settle(app)
 	app.Queue.Release(queues.Used, size)
 	app.Account.Release(size)
+	app.Usage.Release(size)
 	if a.Spec.Placeholder {
 		app.PlaceholderUsed.Sub(size)
 	} else {

@@ -1,6 +1,7 @@
 package line
 
 import (
+	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/internal/engine/collections"
 	"github.com/allot-scheduler/allot/internal/inspect"
@@ -22,6 +23,9 @@ func (l *Line) Flush() {
 	}
 	if b.Changes.Total != books.SameTotal {
 		l.touchFloating()
+	}
+	if l.ticks.first != 0 {
+		l.ticks.expire(b.Env.Second())
 	}
 	if len(b.Changes.Apps) > 0 {
 		b.Changes.DrainApps(l.refreshApp)
@@ -70,7 +74,11 @@ func (l *Line) touchFloating() {
 			b.Changes.TouchApp(pl.app)
 		}
 	}
-	r.floatingBranches, r.floatingPlaces, b.Changes.Total = nil, nil, books.SameTotal
+	for _, ln := range r.floatingLanes {
+		ln.floating = false
+		ln.touchIfWaiting()
+	}
+	r.floatingBranches, r.floatingPlaces, r.floatingLanes, b.Changes.Total = nil, nil, nil, books.SameTotal
 }
 
 func (l *Line) refreshApp(app *books.App) {
@@ -93,6 +101,9 @@ func (l *Line) refreshPlace(pl *place) {
 	br.priorities.Replace(pl.priority, priority)
 	pl.priority = priority
 	br.touch()
+	if br.Policy.AppOrder == config.Usage {
+		l.followUser(pl)
+	}
 
 	l.front = l.front[:0]
 	if app.IsSchedulable() {
@@ -129,6 +140,9 @@ func (l *Line) refreshBranch(br *branch) {
 	}
 	br.dirty, br.dirtyChildren, br.dirtyLanes = false, br.dirtyChildren[:0], br.dirtyLanes[:0]
 	br.full = false
+	if br.usage.servedQueue != nil || br.usage.servedApp != nil {
+		l.relieve(br)
+	}
 	br.UpdateWithheld()
 	if br.Policy.QuotaPreemptionDelay > 0 || br.Pools.Len() > 0 || br.Max != nil && b.Bookings.AreMadeAhead() {
 		b.Changes.Rekeyed = append(b.Changes.Rekeyed, br.Queue)
@@ -147,10 +161,18 @@ func (l *Line) refreshBranch(br *branch) {
 	br.parent.priorities.Replace(br.priority, priority)
 	br.priority = priority
 	l.front = l.front[:0].MergeOffers(br.laneOrder.Front(), br.Offer).MergeOffers(br.childOrder.Front(), br.Offer)
-	if len(l.front) == 0 {
+	byUsage := br.parent.Policy.QueueOrder == config.Usage
+	if byUsage {
+		l.followQueue(br, len(l.front) > 0)
+	}
+	switch {
+	case len(l.front) == 0:
 		br.entry.Remove()
 		return
+	case byUsage:
+		l.key = l.rankQueue(l.key[:0], br)
+	default:
+		l.key = l.ranks.queueKey(l.key[:0], br)
 	}
-	l.key = l.ranks.queueKey(l.key[:0], br)
 	br.parent.childOrder.Put(&br.entry, l.key, l.front, br.Policy.Weight)
 }

@@ -18,6 +18,7 @@ type ranks struct {
 	// again when that changes.
 	floatingBranches []*branch
 	floatingPlaces   []*place
+	floatingLanes    []*lane
 	usesDRF          bool
 	// exhausted are the resources of which none is left, kept while usesDRF.
 	exhausted []resource.ID
@@ -99,6 +100,8 @@ func (r *ranks) queueKey(key sorter.Key, br *branch) sorter.Key {
 	switch br.parent.Policy.QueueOrder {
 	case config.DRF:
 		return br.drfKey(key, r.leastDRFShare(br))
+	case config.Usage:
+		return br.usageKey(key, r.books.Usage.OfQueue(br.Queue))
 	case config.Random:
 		return append(br.appendRank(key, 0), int64(br.Seq))
 	}

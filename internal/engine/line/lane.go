@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/demand"
 	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/pkg/sorter"
@@ -25,6 +26,10 @@ type lane struct {
 	entry   sorter.Entry[*lane]
 	waitsOn []*ugm.Usage
 	dirty   bool
+	// Under usage every user has a lane, so that a change of their rank re-keys one entry.
+	rank     int64
+	floating bool
+	turn
 }
 
 func (l *Line) laneFor(pl *place) *lane {
@@ -38,6 +43,9 @@ func (l *Line) laneFor(pl *place) *lane {
 			br.lanes = map[ugm.Account]*lane{}
 		}
 		br.lanes[ln.account] = ln
+		if br.Policy.AppOrder == config.Usage {
+			br.usage.addLane(ln)
+		}
 	}
 	return ln
 }
@@ -87,9 +95,16 @@ func (l *Line) refreshLane(ln *lane) {
 	ln.dirty = false
 	l.front = l.front[:0]
 	for _, d := range ln.apps.Front() {
-		if limit := l.refuser(ln.account, d); limit == nil {
+		limit := l.refuser(ln.account, d)
+		if limit == nil {
 			l.front = append(l.front, d)
-		} else if !slices.Contains(ln.waitsOn, limit) {
+			continue
+		}
+		if limit.Spent != nil && !l.books.Gate.Check(&books.Request{Demand: d, Account: ln.account, Waived: books.Leftovers}).Refused() {
+			d.Needs |= demand.Leftover
+			l.front = append(l.front, d)
+		}
+		if !slices.Contains(ln.waitsOn, limit) {
 			ln.waitsOn, l.laneWaiters[limit] = append(ln.waitsOn, limit), append(l.laneWaiters[limit], ln)
 		}
 	}
@@ -97,12 +112,14 @@ func (l *Line) refreshLane(ln *lane) {
 		l.books.Changes.Limited.Add(ln.apps.First().Client.app)
 	}
 	if len(l.front) > 0 {
-		ln.branch.laneOrder.Put(&ln.entry, ln.apps.First().Key(), l.front, float64(ln.apps.Len()))
+		ln.branch.laneOrder.Put(&ln.entry, l.laneKey(ln), l.front, float64(ln.apps.Len()))
 		return
 	}
 	ln.entry.Remove()
+	ln.since = 0
 	if ln.apps.Len() == 0 && ln.account != (ugm.Account{}) && ln.branch.lanes[ln.account] == ln {
 		delete(ln.branch.lanes, ln.account)
+		ln.branch.usage.dropLane(ln)
 	}
 }
 

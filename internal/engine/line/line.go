@@ -3,6 +3,7 @@ package line
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/demand"
@@ -22,6 +23,7 @@ type Line struct {
 	// laneWaiters lists, under each limit, the lanes whose offer it has cut.
 	laneWaiters map[*ugm.Usage][]*lane
 	ranks       ranks
+	ticks       ticks
 
 	// flowing says that the last search found work without passing any over.
 	flowing bool
@@ -51,6 +53,7 @@ type branch struct {
 	dirtyChildren []*branch
 	dirtyLanes    []*lane
 	drf           drfState
+	usage         usageState
 }
 
 // place is an application's part of the line.
@@ -63,6 +66,7 @@ type place struct {
 	// limitedBy holds the parts of the account that have refused it, and so names its lane.
 	limitedBy ugm.Account
 	floating  bool
+	grants    int64 // as last seen, under usage
 }
 
 // New returns the line for books that may not be configured yet.
@@ -125,7 +129,11 @@ func (br *branch) offsetPriority() collections.Vote[int32] {
 
 // AppKey appends the key of an application, whether or not it is blocked.
 func (l *Line) AppKey(key sorter.Key, app *books.App) sorter.Key {
-	return l.ranks.appKey(key, l.placeOf(app))
+	start := len(key)
+	if key = l.ranks.appKey(key, l.placeOf(app)); app.Queue.Policy.AppOrder == config.Usage {
+		key = slices.Insert(key, start+rankPosition(app.Queue), rankWord(l.books.Usage.OfUser(app)))
+	}
+	return key
 }
 
 // QueueKey appends the key of a queue other than the root, whether or not it is blocked.
@@ -168,7 +176,7 @@ func (l *Line) Reset() {
 		for _, ln := range br.lanes {
 			ln.entry.Remove()
 		}
-		br.lanes = nil
+		br.lanes, br.usage.lanes = nil, nil
 		l.applyPolicy(br)
 	})
 }

@@ -85,8 +85,9 @@ type search struct {
 	cleared branchDemand
 	// tight is the last queue whose own max has refused, and headroom what that leaves. Most
 	// demands that the search goes on to meet there are refused by it, without the gate.
-	tight    *branch
-	headroom resource.Vector
+	tight     *branch
+	headroom  resource.Vector
+	keyStores [2]sorter.Key
 }
 
 type branchDemand struct {
@@ -210,11 +211,12 @@ func (s *search) amongChildren(br *branch) (best match) {
 // amongLanes merges the lanes: it takes the best of their first matches, and stops at
 // the first lane that starts behind it.
 func (s *search) amongLanes(br *branch) (best match) {
+	stores := &s.keyStores
 	ahead := func(key sorter.Key) bool {
 		if br.Policy.AppOrder == config.Random {
 			return key[0] < best.place.entry.Key()[0]
 		}
-		return slices.Compare(key, best.place.entry.Key()) < 0
+		return slices.Compare(key, best.place.keyAmongLanes(&stores[0])) < 0
 	}
 	s.standIn(br, ugm.Account{}, nil)
 	br.laneOrder.Each(s, func(e *sorter.Entry[*lane]) bool {
@@ -225,7 +227,7 @@ func (s *search) amongLanes(br *branch) (best match) {
 			if !s.ownMaxOnly {
 				e.Client.touch()
 			}
-		} else if best.shape == nil || ahead(found.place.entry.Key()) {
+		} else if best.shape == nil || ahead(found.place.keyAmongLanes(&stores[1])) {
 			best = found
 		}
 		s.standIn(br, ugm.Account{}, nil)

@@ -102,7 +102,7 @@ func (f *forecast) visitApp(app *books.App) {
 		if first.Spec.RequiredNode != "" || first.State == books.AwaitingSwap || first.State == books.Holding {
 			continue
 		}
-		if first.Spec.Placeholder && !gangFits {
+		if first.Spec.Placeholder && !gangFits || first.IsOverBudget() {
 			f.withdrawFrom(first, 0, count)
 			continue
 		}

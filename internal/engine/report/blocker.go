@@ -162,20 +162,26 @@ func firstShort(size resource.Vector, roomFor books.RoomFunc) resource.Entry {
 	return resource.Entry{}
 }
 
-// limitOn finds a maxapplications, limit or max that refuses the ask, in that order.
+// limitOn finds a budget, maxapplications, limit or max that refuses the ask, in that order. A
+// budget whose work runs last comes after them.
 func (p *Reporter) limitOn(a *books.Ask) (blockage, bool) {
 	app := a.App
-	d := a.Demand()
+	own := a.Request()
+	d, ofRemainder := own.Demand, own.Waived
 	for _, step := range [...]struct {
 		request          books.Request
 		ofQueue, ofGroup msg.Blocker
 		ofUser           msg.Blocker
 	}{
+		{request: books.Request{Demand: d, Account: app.Account, Queue: app.Queue, Waived: books.AllRules&^books.Budget | ofRemainder},
+			ofQueue: msg.QueueBudget, ofUser: msg.UserBudget, ofGroup: msg.GroupBudget},
 		{request: books.Request{Demand: d, Queue: app.Queue, Waived: books.AllRules &^ books.Slots}, ofQueue: msg.QueueApps},
-		{request: books.Request{Demand: d, Account: app.Account, Waived: books.Max}, ofUser: msg.UserApps, ofGroup: msg.GroupApps},
+		{request: books.Request{Demand: d, Account: app.Account, Waived: books.AllRules &^ books.Slots}, ofUser: msg.UserApps, ofGroup: msg.GroupApps},
 		{request: books.Request{Demand: d, Account: app.Account, Queue: app.Queue, Waived: books.AllRules &^ (books.Max | books.Claims)},
 			ofQueue: msg.QueueMax, ofUser: msg.UserLimit, ofGroup: msg.GroupLimit},
 		{request: books.Request{Demand: d, Queue: app.Queue, Waived: books.AllRules &^ books.Originators}, ofQueue: msg.Originators},
+		{request: books.Request{Demand: d, Account: app.Account, Queue: app.Queue, Waived: books.AllRules&^books.Leftovers | ofRemainder},
+			ofQueue: msg.QueueBudget, ofUser: msg.UserBudget, ofGroup: msg.GroupBudget},
 	} {
 		switch refusal := p.books.Gate.Check(&step.request); {
 		case !refusal.Refused():

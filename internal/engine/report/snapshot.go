@@ -6,6 +6,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/engine/books"
+	"github.com/allot-scheduler/allot/internal/usage"
 )
 
 // Snapshot is enough of a partition, as of one instant, to build its like in another engine.
@@ -13,6 +14,8 @@ type Snapshot struct {
 	*books.Snapshot
 	// Reservations are those made at run time.
 	Reservations []config.Reservation
+	// Usage is copied just after that instant.
+	Usage []*usage.Entry
 	// Skew is how far the engine's time was ahead of the wall clock.
 	Skew time.Duration
 }
@@ -25,6 +28,10 @@ func (r *Reader) Snapshot(ctx context.Context, partition string) (*Snapshot, err
 		s.Skew = t.books.Env.Skew
 		s.Fill(func() { t.spend(1) })
 		s.End()
+		for e := range t.books.Usage.Ledger.Entries(t.books.Env.Second) {
+			s.Usage = append(s.Usage, e)
+			t.spend(objectWork)
+		}
 	})
 	if err != nil {
 		if s.Snapshot != nil {

@@ -98,6 +98,8 @@ func (p *Reporter) cause(a *books.Ask, b blockage) string {
 		return fmt.Sprintf("%s is at its limit on `%s`: %s", b.holder(), b.limit.Queue, p.usage(size, b.limit.Max, b.limit.Room, "limit"))
 	case msg.QueueMax:
 		return fmt.Sprintf("queue `%s` is at its max: %s", b.queue.Path, p.usage(size, b.queue.Max, b.queue.Room, "max"))
+	case msg.QueueBudget, msg.UserBudget, msg.GroupBudget:
+		return p.budgetSentence(b)
 	case msg.RequiredNode:
 		return p.requiredNodeSentence(a)
 	case msg.NoNodes:

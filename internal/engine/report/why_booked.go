@@ -17,6 +17,11 @@ func (p *Reporter) formatTime(at books.Instant) string { return p.wallTime(at).F
 // addExpectedStart may cost a plan, so it is only done for one who asks.
 func (p *Reporter) addExpectedStart(reason *msg.Reason, lead *books.Ask, b blockage) {
 	switch b.kind {
+	case msg.QueueBudget, msg.UserBudget, msg.GroupBudget:
+		if status := p.books.Budgets.Behind(b.queue, b.limit); !status.RunsLast {
+			reason.ExpectedStart = status.Renews
+		}
+		return
 	case msg.NodeRoom, msg.QueueMax, msg.UserLimit, msg.GroupLimit, msg.Booked, msg.Predicates, msg.Withheld, msg.Originators:
 	default:
 		return

@@ -43,6 +43,12 @@ func (t *Trial) excesses() []view.Excess {
 			}
 		}
 	}
+	for _, b := range t.budgets {
+		if len(b.Spent) > 0 {
+			text := fmt.Sprintf("%s %s would have spent its budget on %s: %s", b.Kind, b.Name, b.Queue, budgetText(&b.Budget))
+			excesses = append(excesses, view.Excess{Kind: view.Kind(b.Kind), Name: b.Name, Queue: b.Queue, Text: text})
+		}
+	}
 	return excesses
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/usage"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -27,6 +28,7 @@ type Trial struct {
 	queues   map[string]*inspect.Queue
 	accounts map[accountKey]*inspect.Account
 	apps     map[string]*inspect.App
+	budgets  []usage.BudgetStatus
 
 	// These are as they were once it had come to rest, by application.
 	started, evicted map[string]*tally
@@ -68,6 +70,9 @@ func Begin(ctx context.Context, r inspect.Reader, names *resource.Names, partiti
 	}
 	for i := range queues {
 		t.queues[queues[i].Path] = &queues[i]
+	}
+	if t.budgets, err = inspect.LedgerOf(r).Budgets(ctx, partition.Name); err != nil {
+		return nil, err
 	}
 	accounts, err := inspect.Accounts(ctx, r, partition)
 	if err != nil {
@@ -201,6 +206,7 @@ func wholeOf(count int, total resource.Vector, cause string) *tally {
 
 var limitBlockers = []msg.Blocker{
 	msg.QueueApps, msg.UserApps, msg.GroupApps, msg.UserLimit, msg.GroupLimit, msg.QueueMax, msg.Withheld,
+	msg.QueueBudget, msg.UserBudget, msg.GroupBudget,
 }
 
 // newlyStopped finds the asks that a limit holds back where none did before, and

@@ -120,7 +120,7 @@ func queueSettings(q *config.Queue) settings {
 		s.add("childtemplate.", q.Template)
 	}
 	for _, limit := range q.Limits {
-		text := join(", ", quantitiesText(limit.MaxResources), labelled("maxapplications", countText(limit.MaxApps)))
+		text := join(", ", quantitiesText(limit.MaxResources), labelled("maxapplications", countText(limit.MaxApps)), labelled("budget", budgetText(limit.Budget)))
 		for _, user := range limit.Users {
 			s["limit of user "+user] = text
 		}
@@ -135,9 +135,21 @@ func (s settings) add(prefix string, from *config.Settings) {
 	s[prefix+"guaranteed"] = quantitiesText(from.Guaranteed)
 	s[prefix+"max"] = quantitiesText(from.Max)
 	s[prefix+"maxapplications"] = countText(from.MaxApps)
+	s[prefix+"budget"] = budgetText(from.Budget)
 	for key, value := range from.Properties {
 		s[prefix+"properties."+key] = value
 	}
+}
+
+func budgetText(budget *config.Budget) string {
+	if budget == nil {
+		return ""
+	}
+	then := "wait"
+	if budget.RunsLast {
+		then = "last"
+	}
+	return fmt.Sprintf("%s hours a %s, then %s", quantitiesText(budget.Hours), budget.Period, then)
 }
 
 func aclText(acl config.ACL) string {
