@@ -42,7 +42,7 @@ func (c *chooser) victimOf(a *books.Ask) (victim, bool) {
 	if !covered {
 		return victim{}, false
 	}
-	v := victim{sighting: sight(a), size: a.Size.Vector, grade: g, loss: 1}
+	v := victim{sighting: sight(a), size: a.Size.Vector, grade: g, loss: 1, weight: 1}
 	if a.Spec.Placeholder {
 		v.size = a.App.PlaceholderUsed.Vector()
 	}
@@ -58,6 +58,9 @@ func (c *chooser) victimOf(a *books.Ask) (victim, bool) {
 	}
 	if c.reclaim != nil {
 		v.forfeit = c.reclaim.forfeitOf(&v)
+		if v.grade.margin != lostAnyway {
+			v.weight = c.reclaim.weightOf(a)
+		}
 	}
 	return v, true
 }
@@ -160,7 +163,7 @@ func measureHelp(candidates []victim, lack resource.Vector) {
 			help += float64(min(freed, e.Amount)) / float64(e.Amount)
 		}
 		for i := range count {
-			candidates[i].help = help / float64(first.loss)
+			candidates[i].help = help / float64(first.waste())
 		}
 		candidates = candidates[count:]
 	}

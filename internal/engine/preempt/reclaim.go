@@ -1,7 +1,9 @@
 package preempt
 
 import (
+	"math/bits"
 	"slices"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -170,6 +172,12 @@ func (r *reclaim) forfeitOf(v *victim) forfeit {
 		f.size = app.Used.Vector().Plus(app.PlaceholderUsed.Vector()).Minus(r.broken.leavingOf(app, r.changes))
 	}
 	return f
+}
+
+// weightOf is the minutes that an allocation has run, rounded up to a power of two so that a
+// toll stays the same from one turn to the next.
+func (r *reclaim) weightOf(a *books.Ask) int {
+	return 1 << bits.Len64(uint64(max(0, r.books.Env.Now.Since(a.BoundAt)/time.Minute)))
 }
 
 // noteYields comes just before the victims in some seats are evicted.

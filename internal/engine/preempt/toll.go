@@ -67,9 +67,13 @@ type victim struct {
 	// loss counts the allocations whose work is lost with it. It exceeds 1 for a member of
 	// a gang that is still whole.
 	loss int
+	// weight is what each of them counts for: 1, or where shares are weighed its run time so far.
+	weight int
 	// help is how much of what is lacking it would cover, for each allocation lost.
 	help float64
 }
+
+func (v *victim) waste() int { return v.loss * v.weight }
 
 // sighting is an allocation as a search found it. A plan may outlast it.
 type sighting struct {
@@ -135,8 +139,8 @@ func byPreference(a, b victim) int {
 	if order := a.grade.compare(b.grade); order != 0 {
 		return order
 	}
-	if a.loss != b.loss {
-		return cmp.Compare(a.loss, b.loss)
+	if a.waste() != b.waste() {
+		return cmp.Compare(a.waste(), b.waste())
 	}
 	if a.loss > 1 && a.ask.App != b.ask.App {
 		return cmp.Compare(b.ask.App.Seq, a.ask.App.Seq)
@@ -171,11 +175,11 @@ func tollOf(sets ...[]victim) (t toll) {
 	for _, victims := range sets {
 		for i := range victims {
 			v := &victims[i]
-			loss := v.loss
+			loss := v.waste()
 			if v.grade.breaksBudget {
 				t.breaches++
 			}
-			if loss > 1 {
+			if v.loss > 1 {
 				if counted == nil {
 					counted = map[*books.App]bool{}
 				}
@@ -186,7 +190,7 @@ func tollOf(sets ...[]victim) (t toll) {
 			}
 			switch t.lost += loss; v.grade.compare(t.worst) {
 			case 1:
-				t.worst, t.lostWorst = v.grade, v.loss
+				t.worst, t.lostWorst = v.grade, v.waste()
 			case 0:
 				t.lostWorst += loss
 			}
