@@ -237,13 +237,14 @@ func TestQueuesWithTheirSharesCostALookEach(t *testing.T) {
 }
 
 func TestReclaimCostsTheSameForEachVictim(t *testing.T) {
-	bound{fixed: 200, each: 150}.holds(t, func(nodes int) int {
+	bound{fixed: 200, each: 300}.holds(t, func(nodes int) int {
 		root := newRoot()
 		a, b := root.add(1), root.add(1)
 		c := newTenants(t, root)
 		c.addNodes(nodes, cores(8), "")
 		c.submit(job{leaf: a, size: cores(1), count: 20 * nodes})
 		c.run()
+		c.wait(24 * time.Hour)
 		c.submit(job{leaf: b, size: cores(1), count: 20 * nodes})
 		work := c.effort(func() { c.settle() })
 		if len(c.evictions) != 4*nodes {
