@@ -221,7 +221,9 @@ func (k *asker) advance(t *attempt) outcome {
 	case moot:
 		k.lookAt = k.books.Env.Now
 	case lost:
-		t.setback.MendedAt = min(t.setback.MendedAt, t.right.retryAt)
+		if t.setback.MendedAt = min(t.setback.MendedAt, t.right.retryAt); t.reclaim != nil {
+			t.setback.MendedAt = min(t.setback.MendedAt, t.reclaim.retryAt)
+		}
 		t.refused, t.peculiar = t.refused || t.wasRefused, t.peculiar || t.wasRefused || t.foundRoom || t.repairs > 0 || t.tour == nil && t.site.required != nil
 		if g := k.groundFor(a, t.right.ground+1); g < grounds {
 			t.hunt = k.newHunt(a, g, k.inherit(a, g))

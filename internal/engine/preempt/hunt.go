@@ -109,7 +109,7 @@ func (h *hunt) takeTurn() outcome {
 		return lost
 	}
 	if h.right.refresh(); h.reclaim != nil && h.reclaim.dueAt(h.head) > h.books.Env.Now {
-		h.right.retryAt = h.reclaim.dueAt(h.head)
+		h.reclaim.retryAt = h.reclaim.dueAt(h.head)
 		return lost
 	}
 	if len(h.members) == 1 {

@@ -5,9 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
+
+// looksPerHalfLife is how often an ask that only past usage keeps from reclaiming tries again.
+const looksPerHalfLife = 128
 
 // reclaim is the part of a right that weighs shares, under preemption.reclaim: share.
 //
@@ -21,6 +25,9 @@ import (
 //
 // A side that is a parent is measured in the dominant resource of the leaf in question, as in
 // the drf order. Otherwise one leaf's CPUs would cost its sibling all its GPUs.
+//
+// Under the usage order, the ask's side must also have used less. Otherwise it would evict
+// what the order has just placed on purpose.
 type reclaim struct {
 	*common
 	leaf *books.Queue
@@ -28,13 +35,14 @@ type reclaim struct {
 	// losses are those of the hunt's plan.
 	losses *losses
 
+	// retryAt is when time alone might give the ask a victim.
+	retryAt books.Instant
+
 	// The rest holds for one turn. from and to are the leaf's dominant resources before and
 	// after it has the ask, and share is its share then.
 	from, to resource.ID
 	share    float64
 	rivals   map[*books.Queue]*rival
-	// retryAt is when time alone might turn another leaf into a rival.
-	retryAt books.Instant
 }
 
 // rival is another leaf that has a higher level than the ask would reach.
@@ -131,6 +139,10 @@ func (r *reclaim) compare(leaf *books.Queue) *rival {
 		before: levelWith(r.from, 0), after: max(levelWith(r.from, r.size.Get(r.from)), levelWith(r.to, r.size.Get(r.to))),
 	}
 	if _, other.dominant = other.gauge.dominant(other.held); !other.staysAhead(&losses{}, nil) {
+		return nil
+	}
+	if policy := &own.Above.Policy; policy.QueueOrder == config.Usage && r.books.Usage.QueueRank(own) >= r.books.Usage.QueueRank(side) {
+		r.retryAt = min(r.retryAt, r.books.Env.Now.Add(policy.HalfLife/looksPerHalfLife))
 		return nil
 	}
 	other.hasFairShareAtMost = !exceeds(other.largest(other.held.Minus(r.losses.from(leaf).Vector())), r.families.fairShare(leaf))
