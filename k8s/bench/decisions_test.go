@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	clienttesting "k8s.io/client-go/testing"
 
 	. "github.com/allot-scheduler/allot/k8s/internal/testbed"
 )
@@ -111,6 +113,13 @@ func measureDecisions(b *testing.B, scheduler string, constraint constraint) {
 		constraint.apply(pods[i], i/podsPerApp)
 	}
 	map[string]func(*testing.B, kubernetes.Interface){Native: embedAllot, kubeScheduler: embedKubeScheduler}[scheduler](b, client)
+	// A fake watch does not show what came between the list and itself.
+	Eventually(b, func() error {
+		if !slices.ContainsFunc(client.Actions(), func(a clienttesting.Action) bool { return a.Matches("watch", "pods") }) {
+			return errors.New("the scheduler does not watch pods")
+		}
+		return nil
+	})
 	create(newPod("first", 0))
 	log.await(b, 1)
 	runtime.GC()

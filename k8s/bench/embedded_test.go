@@ -10,8 +10,10 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
@@ -19,6 +21,7 @@ import (
 	upstream "k8s.io/kubernetes/pkg/scheduler"
 	upstreamprofile "k8s.io/kubernetes/pkg/scheduler/profile"
 
+	"github.com/allot-scheduler/allot/k8s/internal/mirror"
 	"github.com/allot-scheduler/allot/k8s/internal/scheduler"
 	. "github.com/allot-scheduler/allot/k8s/internal/testbed"
 	"github.com/allot-scheduler/allot/pkg/core"
@@ -40,6 +43,10 @@ func newFakeClient(b *testing.B, log *bindLog) *fake.Clientset {
 		node.UID, node.Labels[v1.LabelTopologyZone] = types.UID(node.Name), zoneName(i)
 		Must(b, client.Tracker().Add(node))
 	}
+	// The fake gives a list no resource version. Pods are listed only before there are any.
+	client.PrependReactor("list", "pods", func(clienttesting.Action) (bool, runtime.Object, error) {
+		return true, &v1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}}, nil
+	})
 	client.PrependReactor("create", "events", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		return true, action.(clienttesting.CreateAction).GetObject(), nil
 	})
@@ -68,7 +75,12 @@ func embedAllot(b *testing.B, client kubernetes.Interface) {
 	c, err := core.Start(core.Options{Paused: true})
 	Must(b, err)
 	b.Cleanup(c.Stop)
-	s, err := scheduler.Warm(b.Context(), scheduler.Options{Clients: scheduler.Clients{Kube: client, Binds: client}, Namespace: Namespace, Logger: zap.NewNop()})
+	podGroups := map[schema.GroupVersionResource]string{}
+	for _, resource := range mirror.PodGroupResources {
+		podGroups[resource] = "PodGroupList"
+	}
+	clients := scheduler.Clients{Kube: client, Binds: client, Dynamic: dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), podGroups)}
+	s, err := scheduler.Warm(b.Context(), scheduler.Options{Clients: clients, Namespace: Namespace, Logger: zap.NewNop()})
 	Must(b, err)
 	Must(b, s.Lead(b.Context(), c))
 	b.Cleanup(s.Stop)
