@@ -55,7 +55,7 @@ func newFakeClient(b *testing.B, log *bindLog) *fake.Clientset {
 		if !ok {
 			return false, nil, nil
 		}
-		object, err := client.Tracker().Get(action.GetResource(), action.GetNamespace(), binding.Name)
+		object, err := client.Tracker().Get(action.GetResource(), metav1.NamespaceDefault, binding.Name)
 		if err != nil {
 			return true, nil, err
 		}
