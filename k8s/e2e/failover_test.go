@@ -20,6 +20,7 @@ import (
 // testFailover runs the manifests' Deployment.
 func (b *bed) testFailover(t *testing.T) {
 	b.SetQueues(t, testQueues(t))
+	b.Kubectl(t, "create", "secret", "generic", "allot-scheduler-token", "--from-literal=token="+operatorToken+"\n")
 	current := b.deploy(t, scaleUp...)
 
 	b.play(t, "failover", func(s scenario) {
@@ -63,6 +64,9 @@ func (b *bed) testFailover(t *testing.T) {
 		resumes()
 		t.Logf("the rolling update took %s", time.Since(began))
 	})
+	if native {
+		b.storedStateSurvives(t, current)
+	}
 }
 
 func (s scenario) setHolder(identity string) {

@@ -81,6 +81,9 @@ func run(ctx context.Context, s settings) error {
 		return err
 	}
 	lead := func(ctx context.Context) error {
+		if err := loadState(ctx, c, options); err != nil {
+			return err
+		}
 		if err := warm.Lead(ctx, c); err != nil {
 			return err
 		}
