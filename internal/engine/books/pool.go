@@ -125,7 +125,9 @@ func (s *Pools) MoveIn(n *Node) {
 func (s *Pools) addIdle(r *Reserved, amount resource.Vector) {
 	b, pool := s.books, r.Pool
 	r.Idle = r.Idle.Plus(amount)
-	pool.Idle.Add(amount)
+	if pool.Idle.Add(amount); len(amount) > 0 {
+		pool.Queue.IdlePools.Add(pool)
+	}
 	b.Nodes.Index.Take(&pool.Node.Node, nodes.Reserved, amount)
 	pool.Queue.Charge(queues.Idle, amount)
 	b.Changes.TouchQueue(pool.Queue)
@@ -135,7 +137,9 @@ func (s *Pools) addIdle(r *Reserved, amount resource.Vector) {
 func (s *Pools) takeIdle(r *Reserved, amount resource.Vector) {
 	pool := r.Pool
 	r.Idle = r.Idle.Minus(amount)
-	pool.Idle.Sub(amount)
+	if pool.Idle.Sub(amount); pool.Idle.IsZero() {
+		pool.Queue.IdlePools.Remove(pool)
+	}
 	s.books.Nodes.Index.Give(&pool.Node.Node, nodes.Reserved, amount)
 	pool.Queue.Release(queues.Idle, amount)
 	s.books.Changes.TouchQueue(pool.Queue)
@@ -263,9 +267,9 @@ func (s *Pools) Find(a *Ask, accept func(*Node) bool) *Node {
 	}
 	request := a.MemberRequest()
 	for q := a.App.Queue; q != nil; q = q.Above {
-		for i := range q.Pools.Items {
-			at := (q.NextPool + i) % q.Pools.Len()
-			if pool := q.Pools.Items[at]; pool.Serves(a) && s.AdmitOn(pool.Node, a.App.Queue, request.Demand, request.Own) && accept(pool.Node) {
+		for i := range q.IdlePools.Items {
+			at := (q.NextPool + i) % q.IdlePools.Len()
+			if pool := q.IdlePools.Items[at]; pool.Serves(a) && s.AdmitOn(pool.Node, a.App.Queue, request.Demand, request.Own) && accept(pool.Node) {
 				q.NextPool = at
 				return pool.Node
 			}
@@ -291,7 +295,7 @@ func (s *Pools) HaveRoom(a *Ask) bool {
 	}
 	unreserved := g.size.Vector
 	for q := a.App.Queue; q != nil; q = q.Above {
-		for _, pool := range q.Pools.Items {
+		for _, pool := range q.IdlePools.Items {
 			unreserved = minus(unreserved, pool.Idle.Vector())
 		}
 		if !q.Admits(unreserved) {
@@ -321,7 +325,7 @@ func (s *Pools) HavePlaces(lead *Ask) bool {
 func placesOnlyInPools(leaf *Queue, size *demand.Size) (added int64) {
 	var seen nodes.Set
 	for q := leaf; q != nil; q = q.Above {
-		for _, pool := range q.Pools.Items {
+		for _, pool := range q.IdlePools.Items {
 			n := pool.Node
 			if seen.Has(n.Slot) || !n.Schedulable || barredFor(size).Has(n.Slot) {
 				continue

@@ -38,7 +38,9 @@ type Queue struct {
 	books            *Books
 
 	Pools collections.Roster[*Pool]
-	// NextPool is where searches of Pools begin: at the last one that had room.
+	// IdlePools are those of them that have any idle room. Searches of these begin at NextPool,
+	// the last one that had enough.
+	IdlePools collections.Roster[*Pool]
 	NextPool  int
 	Headcount Headcount
 }

@@ -29,6 +29,9 @@ func (a *Ask) Standing() Standing {
 // Protection returns Ordinary, Originator, OptedOut, or the sum of the last two.
 func (s Standing) Protection() int { return int(s >> 32) }
 
+// NextProtection returns the lowest standing that is better protected.
+func (s Standing) NextProtection() Standing { return Standing(s.Protection()+1) << 32 }
+
 // Priority returns the ask's own priority.
 func (s Standing) Priority() int32 { return int32(s&math.MaxUint32 + math.MinInt32) }
 

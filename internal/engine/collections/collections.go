@@ -2,11 +2,6 @@
 // order in every run, which a map does not, and its zero value is empty.
 package collections
 
-import (
-	"cmp"
-	"slices"
-)
-
 // Roster is a set with O(1) changes.
 type Roster[T comparable] struct {
 	// Items is for reading. A removal moves the last item into the gap.
@@ -68,56 +63,6 @@ func (f *FIFO[T]) Pop() T {
 		*f = nil
 	}
 	return item
-}
-
-// Tally counts how often each value occurs, lowest value first. It suits few distinct values.
-type Tally[T cmp.Ordered] []Tallied[T]
-
-// Tallied is one value of a Tally.
-type Tallied[T cmp.Ordered] struct {
-	Value T
-	count int
-}
-
-// Add counts value count more times, or fewer if count is negative.
-func (t *Tally[T]) Add(value T, count int) {
-	i := len(*t) - 1
-	if i < 0 || (*t)[i].Value != value {
-		var found bool
-		if i, found = slices.BinarySearchFunc(*t, value, func(e Tallied[T], v T) int { return cmp.Compare(e.Value, v) }); !found {
-			*t = slices.Insert(*t, i, Tallied[T]{Value: value})
-		}
-	}
-	if (*t)[i].count += count; (*t)[i].count == 0 {
-		*t = slices.Delete(*t, i, i+1)
-	}
-}
-
-// Vote is the value, if any, that one member has put into a Tally.
-type Vote[T cmp.Ordered] struct {
-	Value T
-	Cast  bool
-}
-
-// Highest returns the greatest value, or no vote if the tally is empty.
-func (t Tally[T]) Highest() Vote[T] {
-	if len(t) == 0 {
-		return Vote[T]{}
-	}
-	return Vote[T]{t[len(t)-1].Value, true}
-}
-
-// Replace changes one member's vote.
-func (t *Tally[T]) Replace(old, with Vote[T]) {
-	if old == with {
-		return
-	}
-	if with.Cast {
-		t.Add(with.Value, 1)
-	}
-	if old.Cast {
-		t.Add(old.Value, -1)
-	}
 }
 
 // Slots hands out small numbers and reuses those given back, so that a slice can

@@ -107,9 +107,7 @@ func (t *Trial) recognise() *books.Class {
 		return class.HasScope() || !nodes.Set(class.Barred).HasAll(t.refused)
 	})
 	for i := 0; i < sampledNodes && len(known) > 0; i++ {
-		// The stride is prime, so that it falls in step with no way of numbering nodes.
-		t.finder.sampled += 7919
-		if n := bySlot[t.finder.sampled%len(bySlot)]; t.couldAsk(n) {
+		if n := t.finder.sample(); t.couldAsk(n) {
 			passed := t.Passes(n, false)
 			known = slices.DeleteFunc(known, func(class *books.Class) bool { return class.Bars(n) == passed })
 		}

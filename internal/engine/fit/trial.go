@@ -31,6 +31,8 @@ type Trial struct {
 	refused  nodes.Set
 	// refusedAtBest says that some node has refused although its room was disregarded.
 	refusedAtBest bool
+	// borrowed says that a search has broken off, to start again with better hints.
+	borrowed bool
 	// kept are nodes with room that bookings keep from the ask. term is worked out only
 	// while some node has a stake.
 	kept nodes.Set
@@ -102,6 +104,15 @@ func (t *Trial) FindSharedNode() *books.Node {
 }
 
 func (t *Trial) findSharedNode() *books.Node {
+	n := t.searchByHints()
+	if t.borrowed {
+		t.borrowed = false
+		n = t.searchByHints()
+	}
+	return n
+}
+
+func (t *Trial) searchByHints() *books.Node {
 	class := t.Ask.Class()
 	if t.hints = t.findHints(false); t.hints == nil && class == nil && t.kept == nil {
 		return t.firstPassing(nil, false)
@@ -111,6 +122,7 @@ func (t *Trial) findSharedNode() *books.Node {
 	if class != nil {
 		f.skipped.AddAll(class.Barred)
 	}
+	f.skipped.AddAll(t.refused)
 	var anyDoubtful uint64
 	if t.hints != nil {
 		f.doubtful = append(f.doubtful, t.hints.Refusers...)
@@ -123,7 +135,7 @@ func (t *Trial) findSharedNode() *books.Node {
 		f.skipped.AddAll(f.doubtful)
 	}
 	n := t.firstPassing(f.skipped, false)
-	if n == nil && anyDoubtful != 0 {
+	if n == nil && anyDoubtful != 0 && !t.borrowed {
 		n = t.firstPassing(f.doubtful, true)
 	}
 	return n
@@ -140,6 +152,9 @@ func (t *Trial) firstPassing(among nodes.Set, only bool) (found *books.Node) {
 			if found = n; !t.shortlists(n) {
 				break
 			}
+		} else if t.Calls == borrowAfter && !only && t.borrowHints() {
+			t.borrowed = true
+			break
 		}
 	}
 	if len(t.finder.shortlist) > 0 {
@@ -215,6 +230,7 @@ func (t *Trial) passesAndLearns(n *books.Node) bool {
 			t.hints.Refusers, t.hints.Alike, t.hints.Wasted = nil, 0, 0
 		}
 		t.hints.Refusers.Remove(n.Slot)
+		t.finder.notePass(t.hints, n)
 	}
 	return passed
 }

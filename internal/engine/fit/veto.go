@@ -27,6 +27,8 @@ type Finder struct {
 	shortlist         []string
 	kept              [maxKeptMemos]keptMemo
 	oldestKept        int
+	lenders           [maxLenders]lender
+	oldestLender      int
 	// sampled moves on with each node that is asked as a sample.
 	sampled int
 }

@@ -61,7 +61,7 @@ func (r *ranks) updateDominant(br *branch) {
 	}
 	var dominant collections.Vote[resource.ID]
 	var rested resource.Vector
-	if len(br.priorities) > 0 && (childless || br.Apps.Len() > 0) {
+	if !br.priorities.IsEmpty() && (childless || br.Apps.Len() > 0) {
 		share, id := r.dominantShare(br, br.Consumption())
 		if share == 0 {
 			_, id = r.dominantShare(br, &br.Pending)
@@ -113,13 +113,13 @@ func (r *ranks) leastDRFShare(br *branch) float64 {
 	if !br.Used.IsZero() || !br.Idle.IsZero() {
 		r.floatBranch(br)
 	}
-	if br.Children.Len() == 0 || len(br.drf.dominants) == 0 {
+	if br.Children.Len() == 0 || br.drf.dominants.IsEmpty() {
 		share, _ := r.dominantShare(br, br.Consumption())
 		return share
 	}
 	least := math.Inf(1)
-	for _, dominant := range br.drf.dominants {
-		least = min(least, r.parentShare(br, dominant.Value))
+	for dominant := range br.drf.dominants.All {
+		least = min(least, r.parentShare(br, dominant))
 	}
 	return least
 }

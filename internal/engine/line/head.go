@@ -14,7 +14,7 @@ func (s *search) head(br *branch) *books.Shape {
 			return nil
 		}
 		child := br.childOrder.First().Client
-		if br.Policy.QueueOrder == config.DRF && len(child.drf.dominants) > 1 {
+		if br.Policy.QueueOrder == config.DRF && child.drf.dominants.HasSeveral() {
 			return nil
 		}
 		s.books.Env.Stats.QueueVisits++

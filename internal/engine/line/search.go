@@ -194,7 +194,7 @@ func (s *search) amongChildren(br *branch) (best match) {
 		if found.shape == nil {
 			return true
 		}
-		if br.Policy.QueueOrder != config.DRF || len(child.drf.dominants) < 2 {
+		if br.Policy.QueueOrder != config.DRF || !child.drf.dominants.HasSeveral() {
 			best = found
 			return false
 		}

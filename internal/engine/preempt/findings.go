@@ -64,7 +64,7 @@ func (h *hunt) countQueue() {
 		return
 	}
 	f.floor, h.lastPrey = lowest, q
-	if overall, _ := h.right.gradeIn(q, h.books.Queues.Standings[0].Value); overall == lowest && !lowest.needed && !h.books.Queues.UseOffsets() {
+	if overall, _ := h.right.gradeIn(q, h.books.Queues.Standings.LowestFrom(0).Value); overall == lowest && !lowest.needed && !h.books.Queues.UseOffsets() {
 		f.census = nil
 	}
 }

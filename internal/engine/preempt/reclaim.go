@@ -168,8 +168,8 @@ func (r *rival) staysAhead(earlier *losses, cost resource.Vector) bool {
 	if r.side == r.queue {
 		return slices.ContainsFunc(r.held, func(e resource.Entry) bool { return isAheadIn(e.ID) })
 	}
-	for _, tallied := range lost.dominants {
-		if !isAheadIn(tallied.Value) {
+	for dominant := range lost.dominants.All {
+		if !isAheadIn(dominant) {
 			return false
 		}
 	}

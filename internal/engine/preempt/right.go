@@ -65,9 +65,9 @@ func mayOutrank(leaf *books.Queue, priority int32) bool {
 
 // lowestStanding returns the lowest standing in a leaf that passes a test of its priority.
 func lowestStanding(leaf *books.Queue, lowEnough func(books.Standing) bool) (books.Standing, bool) {
-	for _, tallied := range leaf.Standings {
-		if lowEnough(tallied.Value) {
-			return tallied.Value, true
+	for lowest := leaf.Standings.LowestFrom(0); lowest.Cast; lowest = leaf.Standings.LowestFrom(lowest.Value.NextProtection()) {
+		if lowEnough(lowest.Value) {
+			return lowest.Value, true
 		}
 	}
 	return 0, false
@@ -141,7 +141,7 @@ func (r *right) entitles(contended resource.Vector) bool {
 
 // isPrey reports whether any work of a leaf could be taken.
 func (r *right) isPrey(leaf *books.Queue) bool {
-	if len(leaf.Standings) == 0 || leaf.Policy.PreemptionDisabled || !leaf.Within(r.scope) {
+	if leaf.Standings.IsEmpty() || leaf.Policy.PreemptionDisabled || !leaf.Within(r.scope) {
 		return false
 	}
 	switch r.ground {

@@ -200,7 +200,7 @@ func (p *Reporter) limitOn(a *books.Ask) (blockage, bool) {
 func reservedRoomFor(a *books.Ask) iter.Seq[*books.Node] {
 	return func(yield func(*books.Node) bool) {
 		for q := a.App.Queue; q != nil; q = q.Above {
-			for _, pool := range q.Pools.Items {
+			for _, pool := range q.IdlePools.Items {
 				n := pool.Node
 				if pool.Serves(a) && n.Schedulable && n.HasRoomFor(a.Size.Vector, n.ReservedFor(a.App.Queue)) && !yield(n) {
 					return

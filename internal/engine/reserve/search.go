@@ -58,12 +58,9 @@ func (t *Table) Next() *books.Ask {
 }
 
 func (t *Table) firstFor(owner *books.Queue) *books.Shape {
-	for i := range owner.Pools.Items {
-		at := (owner.NextPool + i) % owner.Pools.Len()
-		pool := owner.Pools.Items[at]
-		if pool.Idle.IsZero() {
-			continue
-		}
+	for i := range owner.IdlePools.Items {
+		at := (owner.NextPool + i) % owner.IdlePools.Len()
+		pool := owner.IdlePools.Items[at]
 		if s := t.line.First(owner, line.Goal{
 			Admits: func(q *books.Queue, d demand.Demand) bool {
 				for _, part := range d.Size.EachPart {
