@@ -190,7 +190,7 @@ func (r *Reader) isData(cells []string) bool {
 func (r *Reader) check(row *Row) bool {
 	cells, width := row.cells, len(r.header)
 	if len(cells) < width || slices.ContainsFunc(cells[width:], filled) {
-		row.Fail("%d fields, but the header has %d", len(cells), width)
+		row.Fail("%d fields, but the header has %d; the line starts with %.40q", len(cells), width, cells[0])
 		return false
 	}
 	for _, i := range r.unnamed {

@@ -93,7 +93,7 @@ func (l *loader) jobResources(rows *table.Reader) (resources []resourceColumn, i
 			}
 		}
 		advice := ""
-		if meant := suggest.Closest(column, jobColumns.Optional); meant != "" && !rows.Has(meant) {
+		if meant := suggest.Closest(column, jobColumns.Optional); meant != "" && meant[0] == folded[0] && !rows.Has(meant) {
 			advice = fmt.Sprintf("; did you mean %q?", meant)
 		}
 		l.note("the column %q of the jobs is ignored, since no node has such a resource%s", column, advice)

@@ -230,6 +230,9 @@ func (l *loader) finishJobs() error {
 			j.Submit -= first
 		}
 	}
+	if l.timesLookLikeDays() {
+		l.note("the submit times are read as seconds, but look like a spreadsheet's numbers for dates; if they are, format the column as dates")
+	}
 	largest, noted := l.largestNode(), map[resource.ID]bool{}
 	onePod := resource.Vector{{ID: resource.Pods, Amount: 1}}
 	for _, j := range l.Jobs {
@@ -247,6 +250,14 @@ func (l *loader) finishJobs() error {
 		l.note(`"cpu" is a resource like any other; core-seconds are counted from "vcore"`)
 	}
 	return nil
+}
+
+// timesLookLikeDays reports whether the sorted jobs' times have fractions, and would all lie
+// in this century if they counted days from 1900.
+func (l *loader) timesLookLikeDays() bool {
+	const year2000, year2100 = 36526 * time.Second, 73051 * time.Second
+	return l.Jobs[0].Submit >= year2000 && l.Jobs[len(l.Jobs)-1].Submit < year2100 &&
+		slices.ContainsFunc(l.Jobs, func(j *Job) bool { return j.Submit%time.Second != 0 })
 }
 
 // spellings maps resource names in lower case to the spelling that was seen first, so

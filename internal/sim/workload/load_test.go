@@ -110,6 +110,7 @@ func TestBadInputNamesCauseAndPlace(t *testing.T) {
 		"actions.csv: line 2: 2026-01-01 00:00:00 is a date, but the jobs have none": actions("2026-01-01,drain,,,,n,\n"),
 		"export again with --parsable2":                                              jobs("       JobID    Account\n------------ ---------- \n1001 physics\n"),
 		"the sacct export has no column Submit":                                      jobs("JobID|Elapsed|AllocTRES\n"),
+		`line 2: Submit "46327.5" is not a date`:                                     jobs("JobID|Submit|Elapsed|NCPUS\n1|46327.5|01:30|1\n"),
 		"has neither AllocTRES nor AllocCPUS":                                        jobs("JobID|Submit|Elapsed\n"),
 		`line 2: Elapsed "90" is not a time`:                                         jobs("JobID|Submit|Elapsed|NCPUS\n1|2026-01-01T00:00:00|90|1\n"),
 		`line 2: "lots" is not an amount of mem`:                                     jobs("JobID|Submit|Elapsed|AllocTRES\n1|2026-01-01T00:00:00|01:30|cpu=1,mem=lots\n"),
@@ -186,11 +187,16 @@ func TestWhatIsLeftOutIsNoted(t *testing.T) {
 	}.MustLoad(t)
 	expectJobs(t, w, "#17 q nobody[] at 0: 1 × 1 vcore for 1s", "total q nobody[] at 1: 1 × 1 vcore for 1s")
 	expectNotes(t, w, `left out the row "Total" on line 4 of the nodes`, `"room" of the nodes is ignored`, `"bought" of the nodes is ignored`,
-		`"account" of the jobs is ignored`, `"cost" of the jobs is ignored`, `did you mean "priority"?`,
+		`the column "account" of the jobs is ignored, since no node has such a resource`, `"cost" of the jobs is ignored`, `did you mean "priority"?`,
 		`the app "total" on line 3 counts`, `left out the row "Total" on line 4 of the jobs`)
 	if len(w.Nodes) != 2 {
 		t.Errorf("got the nodes %v", w.Nodes)
 	}
+}
+
+func TestDatesThatASpreadsheetMadeNumbersOfAreNoted(t *testing.T) {
+	expectNotes(t, texts{Nodes: fourCores, Jobs: header + "a,q,46082.3333,1,1\nb,q,46094,1,1\n"}.MustLoad(t), "numbers for dates")
+	expectNotes(t, texts{Nodes: fourCores, Jobs: header + "a,q,0.5,1,1\nb,q,46094,1,1\n"}.MustLoad(t))
 }
 
 func TestAResourceThatNodesHaveNoneOfIsStillAskedFor(t *testing.T) {

@@ -67,6 +67,7 @@ func (l *loader) readSacct(rows *table.Reader) error {
 	if !hasAny("Timelimit", "TimelimitRaw") {
 		l.note("the export has no column Timelimit, so jobs backfill on estimates only")
 	}
+	l.dated = true
 	s := &sacct{loader: l, tres: newTRESReader(l), places: map[string]int{}, seen: map[string]map[string]bool{"Partition": {}, "QOS": {}}}
 	if err := rows.Each(s.readRow); err != nil {
 		return err
@@ -95,7 +96,7 @@ func (s *sacct) readRow(r *table.Row) {
 	}
 	j := &Job{
 		Line: int32(r.Line), App: strings.Clone(id), Owner: s.owner(accountQueue(r.Text("Account")), r.Text("User"), r.Text("Group")),
-		Submit: s.submitTime(r, "Submit"), Duration: duration, RecordedWait: Unknown,
+		Submit: slurmTime(r, "Submit"), Duration: duration, RecordedWait: Unknown,
 	}
 	var rounded, deferred bool
 	if j.Size, j.Count, rounded = s.tres.read(r); j.Count > 1 {
@@ -105,11 +106,11 @@ func (s *sacct) readRow(r *table.Row) {
 		j.Runtime = max(limit, duration) // Slurm lets a job overrun a little, so it must not be evicted here
 	}
 	if isSet(r.Text("Eligible")) {
-		eligible := s.submitTime(r, "Eligible")
+		eligible := slurmTime(r, "Eligible")
 		j.Submit, deferred = max(j.Submit, eligible), eligible > j.Submit
 	}
 	if isSet(r.Text("Start")) {
-		j.RecordedWait = max(0, s.submitTime(r, "Start")-j.Submit) // local time steps back once a year
+		j.RecordedWait = max(0, slurmTime(r, "Start")-j.Submit) // local time steps back once a year
 	}
 	for column, values := range s.seen {
 		if value := r.Text(column); value != "" && !values[value] {
@@ -199,11 +200,7 @@ func elapsed(r *table.Row) time.Duration {
 	case isSet(r.Text("Elapsed")):
 		return slurmSpan(r, "Elapsed")
 	case isSet(r.Text("Start")) && isSet(r.Text("End")):
-		start, end := r.Instant("Start"), r.Instant("End")
-		if start.IsDate() != end.IsDate() {
-			r.Fail("Start and End must both be dates, or both be seconds")
-		}
-		return max(0, end.Date.Sub(start.Date)+end.Since-start.Since)
+		return max(0, slurmTime(r, "End")-slurmTime(r, "Start"))
 	}
 	return 0
 }
@@ -217,6 +214,18 @@ func timeLimit(r *table.Row) time.Duration {
 		return time.Duration(r.Integer("TimelimitRaw", 0, 0, int64(table.MaxSpan/time.Minute))) * time.Minute
 	}
 	return 0
+}
+
+// slurmTime returns the time since 1970 of a date, or of a Unix time as SLURM_TIME_FORMAT=%s gives.
+func slurmTime(r *table.Row, column string) time.Duration {
+	at := r.Instant(column)
+	if at.IsDate() {
+		return time.Duration(at.Date.UnixNano())
+	}
+	if !table.InRange(time.Unix(0, int64(at.Since))) {
+		r.Fail("%s %.40q is not a date such as 2026-11-01T14:30:00; a spreadsheet may have made a number of it", column, r.Text(column))
+	}
+	return at.Since
 }
 
 // slurmSpan reads [[D-]HH:]MM:SS.

@@ -35,7 +35,7 @@ func TestSacctExport(t *testing.T) {
 func TestOlderSacctExport(t *testing.T) {
 	w := texts{Nodes: gpuNodes, Jobs: `JobIDRaw,Account,Group,Submit,Start,End,TimelimitRaw,NNodes,AllocCPUS,ReqMem,AllocGRES
 1,a,staff,2018-01-01T00:00:00,2018-01-01T00:01:00,2018-01-01T00:03:00,60,2,8,32Gn,gpu:4
-2,a,staff,2018-01-01T00:00:01,2018-01-01T00:01:00,2018-01-01T00:03:00,60,2,8,4000Mc,
+2,a,staff,1514764801,2018-01-01T00:01:00,2018-01-01T00:03:00,60,2,8,4000Mc,
 3,a,staff,2018-01-01T00:00:02,None,2018-01-01T00:03:00,60,2,8,4000Mc,
 `}.MustLoad(t)
 	expectJobs(t, w,
