@@ -61,7 +61,7 @@ func TestSimulateNotesSettingsThatDoNothing(t *testing.T) {
 	for flag, text := range map[string]string{
 		"nodes": "node,vcore,gpu\nn,2,1\n",
 		"jobs":  "app,queue,submit,duration,vcore\na,q,0,1,1\n",
-		"config": `partitions: [{nodesortpolicy: {spare: [gpu, npu]}, queues: [{name: q, submitacl: "*", properties: {weight: 2},
+		"config": `partitions: [{nodesortpolicy: {spare: [gpu, npu]}, queues: [{name: q, submitacl: "*", properties: {weight: 2}, budget: {period: day, hours: {qpu: 1}},
   resources: {max: {gpu: 1, tpu: 1}, guaranteed: {vcore: 1, fpga: 1}}, limits: [{users: [ann], maxresources: {disk: 1}}]}]}]`,
 	} {
 		path := filepath.Join(t.TempDir(), flag)
@@ -71,7 +71,7 @@ func TestSimulateNotesSettingsThatDoNothing(t *testing.T) {
 		args = append(args, "--"+flag, path)
 	}
 	_, out, errs := runSimulate(t, args...)
-	wants := []string{"weight has no effect", `root.q: the max on "tpu"`, `the guarantee on "fpga"`, `a limit on "disk"`, `spare on "npu"`}
+	wants := []string{"weight has no effect", `root.q: the max on "tpu"`, `the guarantee on "fpga"`, `a limit on "disk"`, `spare on "npu"`, `a budget on "qpu"`}
 	for _, want := range wants {
 		if !strings.Contains(out, want) || strings.Count(out, "no effect") != len(wants) {
 			t.Errorf("want %q among %d notes in:\n%s%s", want, len(wants), out, errs)

@@ -3,7 +3,6 @@ package replay
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/config"
@@ -115,7 +114,7 @@ func (r *run) unstall() {
 }
 
 func (r *run) awaitsBudget(p *progress) bool {
-	return strings.HasSuffix(string(r.blockerOf(p)), "-budget")
+	return slices.Contains([]msg.Blocker{msg.QueueBudget, msg.UserBudget, msg.GroupBudget}, r.blockerOf(p))
 }
 
 // abandon takes every reason before it withdraws anything, since that changes them.

@@ -100,14 +100,22 @@ func (f *QueueFile) eachResource(visit func(place, setting, name string)) {
 				visit("queue "+path, setting, name)
 			}
 		}
+		eachOfBudget := func(b *config.Budget) {
+			if b != nil {
+				each("a budget", b.Hours)
+			}
+		}
 		each("the max", q.Max)
+		eachOfBudget(q.Budget)
 		each("the guarantee", q.Guaranteed)
 		for _, limit := range q.Limits {
 			each("a limit", limit.MaxResources)
+			eachOfBudget(limit.Budget)
 		}
 		if q.Template != nil {
 			each("the template's max", q.Template.Max)
 			each("the template's guarantee", q.Template.Guaranteed)
+			eachOfBudget(q.Template.Budget)
 		}
 	})
 }
