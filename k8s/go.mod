@@ -15,7 +15,12 @@ require (
 	k8s.io/client-go v0.34.2
 )
 
-require go.etcd.io/bbolt v1.5.0 // indirect
+require (
+	github.com/distribution/reference v0.6.0 // indirect
+	github.com/opencontainers/go-digest v1.0.0 // indirect
+	go.etcd.io/bbolt v1.5.0 // indirect
+	k8s.io/kubelet v0.34.2 // indirect
+)
 
 require (
 	cel.dev/expr v0.25.3 // indirect
