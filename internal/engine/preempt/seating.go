@@ -31,8 +31,11 @@ func (h *hunt) seat(taken *seat) outcome {
 		h.surveyAfresh()
 		return unfinished
 	}
-	h.survey.doubtRefusers()
-	h.rank(taken.node)
+	if h.survey.doubtRefusers(); len(h.quotaToFree()) == 0 {
+		h.rank(taken.node)
+	} else {
+		h.survey.leads.Push(taken.node) // it cannot be priced before the candidates for quota are listed
+	}
 	for _, app := range nowBroken {
 		h.followPlanned(app)
 	}
