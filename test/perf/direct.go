@@ -22,6 +22,9 @@ type direct struct {
 	ring   *events.Ring
 	// ending is the key of the last pod that the workload has ended.
 	ending string
+	// A workload that changes one thing at a time counts its ends, and the time in the scheduler.
+	ended int
+	busy  time.Duration
 }
 
 // newDirect returns nil after a fault.
@@ -68,10 +71,12 @@ func (d *direct) nodeInputs(count int, capacity quantities) []msg.Input {
 // appInputs returns a new application, followed by its asks.
 func (d *direct) appInputs(queue string, asks int, size sizeID) []msg.Input {
 	owner := d.planApp(queue, "nobody")
-	name := d.apps[owner].name
-	inputs := []msg.Input{&msg.AddApp{ID: name, Queue: queue, User: "nobody"}}
+	return append([]msg.Input{&msg.AddApp{ID: d.apps[owner].name, Queue: queue, User: "nobody"}}, d.askInputs(owner, asks, size)...)
+}
+
+func (d *direct) askInputs(owner appID, asks int, size sizeID) (inputs []msg.Input) {
 	for _, id := range d.planPods(owner, asks, size) {
-		inputs = append(inputs, &msg.Ask{App: name, Key: id.key(), Size: d.vector(size)})
+		inputs = append(inputs, &msg.Ask{App: d.apps[owner].name, Key: id.key(), Size: d.vector(size)})
 	}
 	return inputs
 }

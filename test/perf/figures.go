@@ -30,6 +30,7 @@ const (
 	HeapAtEnd      Metric = "heap at the end"
 	PreemptionCost Metric = "time per preemption"
 	EndCost        Metric = "time per pod's end"
+	Steps          Metric = "steps of work per change"
 	GangTime       Metric = "time per gang"
 	ReloadTime     Metric = "time per reload"
 )

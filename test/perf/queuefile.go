@@ -23,7 +23,8 @@ type queueResources struct {
 }
 
 type limit struct {
-	Users        []string   `yaml:"users"`
+	Users        []string   `yaml:"users,omitempty"`
+	Groups       []string   `yaml:"groups,omitempty"`
 	MaxApps      int        `yaml:"maxapplications,omitempty"`
 	MaxResources quantities `yaml:"maxresources,omitempty"`
 }

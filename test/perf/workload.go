@@ -31,7 +31,7 @@ type Workload struct {
 // Workloads lists every workload, in the order in which they are reported.
 func Workloads() []Workload {
 	return slices.Concat(limitWorkloads(), sharingWorkloads(), poolWorkloads(), backlogWorkloads(),
-		stormWorkloads(), mesosWorkloads(), gangWorkloads(), cliffWorkloads(), restWorkloads(), grpcWorkloads())
+		stormWorkloads(), mesosWorkloads(), gangWorkloads(), cliffWorkloads(), growthWorkloads(), restWorkloads(), grpcWorkloads())
 }
 
 // Below MinScale some workloads lose their point, and above MaxScale their pods

@@ -98,7 +98,14 @@ func otherTargets() []target {
 		absolute("the same, all applications", "rest/applications", perf.Pause, atMost(0.05)),
 		absolute("the same, one application with 100,000 allocations", "rest/one-application", perf.Pause, atMost(0.05)),
 		against(trial{allot, "rest/control"}, "median wait beside 30 stalled clients", "rest/stalled", perf.MedianWait, atMost(2)),
-	}, mesosTargets(), cliffTargets())
+	}, mesosTargets(), cliffTargets(), growthTargets())
+}
+
+func growthTargets() (targets []target) {
+	for _, g := range perf.Growths() {
+		targets = append(targets, against(trial{allot, g.Workload(1)}, "ten times "+g.Title, g.Workload(10), perf.EndCost, atMost(2)))
+	}
+	return targets
 }
 
 func mesosTargets() []target {
