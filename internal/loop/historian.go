@@ -43,7 +43,7 @@ func (h *historian) keepSaving() {
 	if !h.durable {
 		return
 	}
-	m, ticker := h.manager, time.NewTicker(h.manager.registry.saveInterval)
+	m, ticker := h.manager, time.NewTicker(saveInterval)
 	defer ticker.Stop()
 	for {
 		err := h.save(func(step func(time.Time)) error { return m.window.read(context.Background(), step) })
@@ -65,8 +65,7 @@ func (h *historian) saveLast() {
 	if !h.durable && m.registry.Stopped() {
 		return
 	}
-	now := m.clock.read()
-	if err := h.save(func(step func(time.Time)) error { step(now); return nil }); err != nil {
+	if err := h.save(func(step func(time.Time)) error { step(m.clock.now); return nil }); err != nil {
 		m.log.Error("the last usage was not stored", zap.Error(err))
 	}
 }

@@ -91,6 +91,7 @@ func (m *Manager) start() {
 	saving.Go(m.historian.keepSaving)
 	go func() {
 		m.loop()
+		m.clock.read()
 		close(m.looped)
 		saving.Wait()
 		m.historian.saveLast()

@@ -44,8 +44,7 @@ type Options struct {
 type Registry struct {
 	options Options
 	ring    *events.Ring
-	// Tests replace these three.
-	saveInterval   time.Duration
+	// Tests replace these two.
 	wall           func() time.Time
 	newGroupSource func() groupSource
 
@@ -77,7 +76,6 @@ func NewRegistry(options Options) (*Registry, error) {
 	r := &Registry{
 		options:        options,
 		ring:           events.NewRing(),
-		saveInterval:   saveInterval,
 		wall:           time.Now,
 		newGroupSource: func() groupSource { return groups.New(groups.Options{}) },
 	}

@@ -54,6 +54,7 @@ func wantVersion(t *testing.T, s *Store, want string) {
 func TestEveryFormatOpensWhole(t *testing.T) {
 	for name, want := range map[string]map[string]contents{
 		"version1.db": sample, "version1-mirrored.db": mirroredSample, "version2.db": sampleWith(windows...),
+		"version3.db": sampleWith(windows...),
 	} {
 		s := mustOpen(t, dirWith(t, read(t, "testdata", name)))
 		wantContents(t, s, want)

@@ -30,7 +30,7 @@ type Workload struct {
 
 // Workloads lists every workload, in the order in which they are reported.
 func Workloads() []Workload {
-	return slices.Concat(limitWorkloads(), sharingWorkloads(), poolWorkloads(), backlogWorkloads(),
+	return slices.Concat(limitWorkloads(), sharingWorkloads(), usageWorkloads(), poolWorkloads(), backlogWorkloads(),
 		stormWorkloads(), mesosWorkloads(), gangWorkloads(), cliffWorkloads(), growthWorkloads(), restWorkloads(), grpcWorkloads())
 }
 

@@ -198,7 +198,7 @@ func (k *budget) review() {
 		k.announce("has spent")
 	case k.IsLow() && k.toldLow != k.Renews():
 		k.toldLow = k.Renews()
-		k.announce(fmt.Sprintf("has used over %.0f%% of", 100*usage.WarnAt))
+		k.announce(fmt.Sprintf("has used %.0f%% of", 100*usage.WarnAt))
 	}
 	k.watch()
 }
