@@ -12,7 +12,7 @@ type autoscalerChecks struct {
 
 // wantsNodes reports whether an ask is of the kind that the autoscaler hears of.
 func (c *autoscalerChecks) wantsNodes(a *ask) bool {
-	return a.stage == pending && a.RequiredNode == "" && a.hold != claim && !c.m.isHalted(a.app) && !c.m.awaitsSwap(a)
+	return a.stage == pending && a.RequiredNode == "" && a.hold != claim && !c.m.isHalted(a.app) && !c.m.awaitsSwap(a) && !a.isOverBudget()
 }
 
 func (c *autoscalerChecks) checkSignal(a *ask) {
@@ -28,7 +28,7 @@ func (c *autoscalerChecks) checkWithdrawal(a *ask) {
 	c.m.tally()
 	c.log.reach(withdrawn)
 	expect(a != nil && a.signalled && a.stage == pending, "a need of nodes was withdrawn that did not stand")
-	expect(c.m.isHalted(a.app) || !c.quota.allFit(a, c.m.pendingAsks()), "the need of %s was withdrawn, but it has quota", a.Key)
+	expect(c.m.isHalted(a.app) || a.isOverBudget() || !c.quota.allFit(a, c.m.pendingAsks()), "the need of %s was withdrawn, but it has quota", a.Key)
 	a.signalled, c.scan = false, without(c.scan, a)
 }
 
@@ -37,6 +37,6 @@ func (c *autoscalerChecks) checkWithdrawal(a *ask) {
 func (c *autoscalerChecks) checkNeedAtRest(a *ask, waiting []*ask) {
 	expect(a.signalled || !c.wantsNodes(a) || !c.quota.allFit(a, waiting), "the autoscaler has not heard of %s", a.Key)
 	if a.signalled && !c.m.isProxied {
-		expect(!c.m.isHalted(a.app) && (!c.wantsNodes(a) || c.quota.fitTogether(a, nil)), "the need of %s stands, but more nodes would not help", a.Key)
+		expect(!c.m.isHalted(a.app) && (!a.isOverBudget() || a.hold != noHold || c.m.awaitsSwap(a)) && (!c.wantsNodes(a) || c.quota.fitTogether(a, nil)), "the need of %s stands, but more nodes would not help", a.Key)
 	}
 }

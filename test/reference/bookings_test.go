@@ -2,6 +2,7 @@ package reference
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -101,11 +102,15 @@ func (c *bookingChecks) checkBooking(k *booking) {
 	for q := a.app.queue; q != nil; q = q.parent {
 		expect(q.max.admits(a.whole().size, q.idle), "%s has booked quota that is reserved", a.Key)
 	}
+	if nodes := slices.Collect(maps.Keys(k.needs)); a.requiresRack() && a.isUniform() {
+		expect(shareRack(nodes) && (nodes == nil || a.mayUseRackOf(nodes[0])), "%s has booked nodes outside one rack that it may use", a.Key)
+		c.log.reachIf(len(nodes) > 1, bookedInRack)
+	}
 	var total amounts
 	for n, need := range k.needs {
 		total = total.plus(need)
 		expect(!n.drained && need.fitsIn(n.capacity.minus(n.foreign)), "%s has booked %s, which cannot host it", a.Key, n.id)
-		expect(n.fickle || find(a.members(), func(b *ask) bool { return n.taints&b.class == 0 }) != nil, "%s has booked %s, which refuses it", a.Key, n.id)
+		expect(n.fickle && a.Class == nil || find(a.members(), func(b *ask) bool { return n.taints&b.class == 0 }) != nil, "%s has booked %s, which refuses it", a.Key, n.id)
 	}
 	expect(len(k.needs) == 0 || total == a.whole().size, "%s needs %v, but has booked %v", a.Key, a.whole().size, total)
 }

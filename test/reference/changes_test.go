@@ -38,6 +38,12 @@ func (e *editor) configure(partition *config.Partition) {
 		p.limits = limitsOn(p)
 	}
 	e.reservations.declare(partition.Reservations)
+	if h, halfLife := &e.m.history, partition.Root.Policy.HalfLife; len(h.charges) == 0 {
+		h.halfLife = halfLife // transcripts set it only on the root
+	} else if h.halfLife != halfLife {
+		h.halfLife = 0
+	}
+	e.m.countBudgets()
 }
 
 func (e *editor) configureQueue(path string, listed *config.Queue) {
@@ -64,6 +70,7 @@ func (e *editor) addQueue(path string) *queue {
 
 func (q *queue) set(s config.Settings) {
 	q.guaranteed, q.max, q.maxApps, q.policy = boundsOf(s.Guaranteed), boundsOf(s.Max), int(s.MaxApps), s.Policy
+	q.budget = s.Budget
 }
 
 // derive gives a dynamic queue the settings of its template and tags.
@@ -90,6 +97,7 @@ type limit struct {
 	isGroup bool
 	max     bounds
 	maxApps int
+	budget  *config.Budget
 }
 
 // limitsOn lists the user's limits from the leaf up, and then the charged group's.
@@ -97,7 +105,7 @@ func limitsOn(p *app) (limits []*limit) {
 	add := func(q *queue, name, listedAs string, isGroup bool) bool {
 		for _, l := range q.limits {
 			if isGroup && slices.Contains(l.Groups, listedAs) || !isGroup && slices.Contains(l.Users, listedAs) {
-				limits = append(limits, &limit{q, name, isGroup, boundsOf(l.MaxResources), int(l.MaxApps)})
+				limits = append(limits, &limit{q, name, isGroup, boundsOf(l.MaxResources), int(l.MaxApps), l.Budget})
 				return true
 			}
 		}
@@ -133,6 +141,9 @@ func (l *limit) covers(p *app) bool {
 }
 
 func (e *editor) allocate(a *ask, n *node, since time.Time) {
+	if a.hasTopology() && e.firstBound(a.app) == nil {
+		a.app.topology.anchor = n.rack
+	}
 	a.stage, a.node, a.boundAt, a.hold, a.held = allocated, n, since, noHold, nil
 	e.reservations.draw(a)
 	p := a.app
@@ -172,6 +183,7 @@ func (e *editor) resize(a *ask, size amounts) {
 	if a.size, a.hold, a.held = size, noHold, nil; a.stage == allocated && a.app != nil {
 		a.undraw()
 		e.reservations.draw(a)
+		e.noteEnd(a)
 		e.settleIfPlaced(a.app)
 	}
 }
@@ -184,7 +196,12 @@ func (a *ask) undoSwap() {
 func (e *editor) release(a *ask) {
 	e.m.misdeclared = e.m.misdeclared || e.m.outlives(a, a.declared) && a.leaving == msg.Stopped && !e.m.isOverdue(a)
 	e.m.asks = without(e.m.asks, a)
-	delete(e.m.askByKey, a.Key)
+	if delete(e.m.askByKey, a.Key); a.loner && a.stage == allocated {
+		a.node.lostLoner = true
+	}
+	if e.noteEnd(a); a.hasTopology() && e.firstBound(a.app) == nil {
+		a.app.topology.anchor = ""
+	}
 	e.m.bookings = filter(e.m.bookings, func(k *booking) bool { return k.owner != a })
 	if a.undraw(); a.stage == pending {
 		e.noteMembers(a)
@@ -280,10 +297,30 @@ func (e *editor) addAsk(a *ask, n *node) {
 		a.stage, a.node = allocated, n
 		return
 	}
+	if e.addTopology(p, a.line); a.Class != nil {
+		p.excluded |= a.class
+	}
 	if a.created.Before(p.submitted) {
 		p.submitted = a.created
 	}
 	if e.noteMembers(a); n != nil {
 		e.recover(a, n, a.created)
+		e.chargeUnseen(a)
+	}
+}
+
+// firstBound returns the oldest running ask that an application's topology binds.
+func (e *editor) firstBound(p *app) *ask {
+	return find(e.m.asks, func(a *ask) bool { return a.app == p && a.stage == allocated && a.hasTopology() })
+}
+
+// addTopology follows the line of an ask. Work that runs already can become bound.
+func (e *editor) addTopology(p *app, l line) {
+	t, before := &p.topology, p.topology
+	t.required, t.preferred = t.required || l.has("together"), t.preferred || l.has("near")
+	if *t != before {
+		if first := e.firstBound(p); first != nil {
+			t.anchor = first.node.rack
+		}
 	}
 }

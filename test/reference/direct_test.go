@@ -18,22 +18,32 @@ type direct struct {
 }
 
 func directly(trace io.Writer, play func(*world)) {
-	d, names := &direct{}, resource.NewNames()
-	w := newWorld(d, epoch, trace)
+	d := &direct{}
+	d.world = newWorld(d, epoch, trace)
+	d.world.operator.configureBlank()
+	d.start(d.world.shim)
+	play(d.world)
+}
+
+func (d *direct) start(shim msg.Shim) {
+	w, names := d.world, resource.NewNames()
 	_ = names.InternAll(resourceNames[:]) // four names always fit
-	d.world, d.scheduler = w, scheduler.New(scheduler.Options{Names: names, Shim: w.shim, Seed: 1, Events: &w.shim.events})
-	w.operator.configureBlank()
+	d.scheduler = scheduler.New(scheduler.Options{Names: names, Shim: shim, Seed: 1, Events: &w.shim.events})
 	file, _ := blankFile()
-	if err := w.engine.configure("", file); err != nil {
+	if err := d.configure("", file); err != nil {
 		panic(err)
 	}
 	w.shim.returned()
-	play(w)
+}
+
+func (d *direct) rehearse() {
+	d.world.m.rehearses = true
+	d.start(rehearsingShim{d.world.shim})
 }
 
 func (d *direct) apply(input msg.Input)                 { d.scheduler.Apply(d.world.m.now, input) }
 func (d *direct) operate(do func(*scheduler.Scheduler)) { do(d.scheduler) }
-func (d *direct) wait(span time.Duration)               { d.world.m.now = d.world.m.now.Add(span) }
+func (d *direct) wait(span time.Duration)               { d.world.edit.advance(d.world.m.now.Add(span)) }
 
 func (d *direct) bookings() []core.Booking { return (*core.Engine)(d.scheduler).Bookings() }
 
@@ -46,7 +56,7 @@ func (d *direct) schedule(budget int) {
 	if w.shim.timeouts.expireGangs(); len(w.shim.timeouts.timedOut) > 0 {
 		budget = ampleBudget // a smaller one would leave open whether the timeout has fired
 	}
-	w.m.deciding = true
+	w.m.deciding, w.m.scheduledAt = true, w.m.now
 	more := d.scheduler.Schedule(w.m.now, budget)
 	w.shim.returned()
 	expect(!more || budget < ampleBudget, "Schedule does not come to an end")
@@ -63,7 +73,7 @@ func (d *direct) retry(budget int) {
 func (d *direct) idle(until time.Time) {
 	w := d.world
 	if at, armed := d.scheduler.NextDeadline(); !armed || at.After(until) {
-		w.m.now = until
+		w.edit.advance(until)
 	} else {
 		// Retries are many and alike, so the clock moves a second or more at a time.
 		d.wait(max(at.Sub(w.m.now), time.Second))

@@ -4,13 +4,17 @@
 // Seeded runs drive both on a virtual clock. Each placement must be the one that
 // the model picks; where the rules leave a choice, the choice must be allowed. A
 // failure prints its seed and a shrunk transcript, which runs as a regression
-// test once it is saved in testdata.
+// test once it is saved in testdata, or in testdata/proxy to run through the proxy.
 //
 // The model also says what must happen: each refusal, and each booking, hold, eviction,
 // swap, timeout, retry and report that is due. It reads which nodes are booked from the
 // scheduler, and judges for itself what may backfill. Some runs play work to its end:
 // with exact run times every booking must be kept, and under an endless flow of small
 // work a large ask or gang must run.
+//
+// Usage over time, the orders by it and budgets are recomputed from a log of the
+// allocations. Some runs declare classes of asks, rehearse gangs, put nodes in racks or
+// keep disruption budgets, as the Kubernetes scheduler does.
 //
 // The parts, which wiring_test.go puts together:
 //

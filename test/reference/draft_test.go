@@ -26,9 +26,10 @@ var properties = map[string]string{
 	"weight": "weight", "exclude": "drf.exclude", "idle": "guarantee.policy",
 	"priority": "priority.policy", "offset": "priority.offset",
 	"preemption": "preemption.policy", "delay": "preemption.delay", "runtime": "preemption.min.runtime", "shed": "preemption.quota.delay",
-	"within":  "preemption.within",
-	"backoff": "application.unschedasks.backoff",
-	"expect":  "runtime.default", "longest": "runtime.max", "originators": "originator.max.share",
+	"within": "preemption.within", "reclaim": "preemption.reclaim",
+	"backoff":  "application.unschedasks.backoff",
+	"halflife": "usage.halflife",
+	"expect":   "runtime.default", "longest": "runtime.max", "originators": "originator.max.share",
 }
 
 type object map[string]any
@@ -75,12 +76,16 @@ func (d draft) queue(path string) object {
 	}
 	var limits, children []object
 	for _, field := range l {
-		// As in user:ann=v4/2, which is 4 vcore and 2 applications.
+		// As in user:ann=v4/2, which is 4 vcore and 2 applications. A budget may follow a "+".
 		key, value, _ := strings.Cut(field, "=")
 		if kind, name, isLimit := strings.Cut(key, ":"); isLimit {
+			value, hours, hasBudget := strings.Cut(value, "+")
 			size, apps, _ := strings.Cut(value, "/")
 			maxApps, _ := strconv.Atoi(apps)
-			limits = append(limits, object{kind + "s": []string{name}, "maxresources": quantities(size), "maxapplications": maxApps})
+			limit := object{kind + "s": []string{name}, "maxresources": quantities(size), "maxapplications": maxApps}
+			if limits = append(limits, limit); hasBudget {
+				limit["budget"] = budgetOf(hours)
+			}
 		}
 	}
 	names := map[string]bool{}
@@ -110,6 +115,8 @@ func settings(l line, prefix string) object {
 		case !isOurs:
 		case key == "max" || key == "guaranteed":
 			resources[key], all["resources"] = quantities(value), resources
+		case key == "budget":
+			all["budget"] = budgetOf(value)
 		case key == "slots":
 			all["maxapplications"], _ = strconv.Atoi(value)
 		case properties[key] != "":
@@ -117,6 +124,13 @@ func settings(l line, prefix string) object {
 		}
 	}
 	return all
+}
+
+// budgetOf reads hours, a period and what happens then, as in v1/day/last.
+func budgetOf(text string) object {
+	hours, rest, _ := strings.Cut(text, "/")
+	period, spent, _ := strings.Cut(rest, "/")
+	return object{"hours": quantities(hours), "period": period, "spent": spent}
 }
 
 // quantities writes vcore in thousandths, the unit of transcripts.

@@ -32,6 +32,10 @@ func (rs *victimRules) gangHuntFor(members []*ask) *hunt {
 func (c *evictionChecks) checkGangHunt(h *hunt) {
 	c.m.tally()
 	c.log.reachIf(len(h.victims) > 0, gangPreempted)
+	if h.ask.requiresRack() {
+		c.log.reachIf(len(h.victims) > 0, preemptedForRack)
+		expect(find(h.members, func(a *ask) bool { return a.held.rack != h.ask.held.rack }) == nil, "the gang of %s preempted in more than one rack", h.ask.Key)
+	}
 	isShort := func() bool {
 		for q := h.ask.app.queue; q != nil; q = q.parent {
 			if q.remains().plus(q.claimed).beyond(q.max.amounts).overlaps(namedPart(h.size, q.max)) {

@@ -19,10 +19,11 @@ var (
 
 // evictionChecks require that each victim may be taken, is needed, and is well chosen.
 type evictionChecks struct {
-	m       *model
-	log     *journal
-	room    *roomRules
-	victims *victimRules
+	m        *model
+	log      *journal
+	room     *roomRules
+	victims  *victimRules
+	reclaims *reclaimChecks
 
 	hunt             *hunt
 	lostPlaceholders []*app // to preemption
@@ -42,7 +43,7 @@ func (c *evictionChecks) openHunt(a *ask, n *node) {
 		return
 	}
 	c.hunt = c.victims.huntFor(a, n)
-	c.hunt.rivals = c.victims.rivalsOf(c.hunt)
+	c.hunt.rivals, c.hunt.allowed = c.victims.rivalsOf(c.hunt), allowances(c.m.asks)
 	c.log.reachIf(len(c.m.nodes) > huntWindow, preemptedAmongMany)
 }
 
@@ -58,6 +59,7 @@ func (c *evictionChecks) closeHunt() {
 		return // the other claims follow
 	}
 	c.hunt = nil
+	c.reclaims.checkHunt(h)
 	defer func() {
 		for _, victim := range h.victims {
 			victim.app.broken = victim.app.broken || victim.TaskGroup != ""
@@ -123,6 +125,7 @@ func (c *evictionChecks) checkEviction(victim *ask, message string) {
 	}
 	a := c.m.ask(strings.Fields(message)[2])
 	if c.m.isProxied {
+		victim.app.queue.hasYielded = true
 		a.app.hasPreempted = a.app.hasPreempted || a.Placeholder
 		expect((a.RequiredNode == victim.node.id || a.RequiredNode != "" && victim.Placeholder) && victim.Priority <= a.Priority || a.MayPreempt && !outranks(victim, a), "%s may never evict %s", a.Key, victim.Key)
 		return
@@ -141,13 +144,17 @@ func (c *evictionChecks) checkEviction(victim *ask, message string) {
 	}
 	h := c.hunt
 	expect(h != nil && (h.ask == a || slices.Contains(h.members, a)), "%s evicted %s without a claim", a.Key, victim.Key)
-	if rule := c.victims.objection(h, victim); rule != "" {
+	rule := c.victims.objection(h, victim)
+	if rule != "" && a.app.queue.policy.ReclaimShare && victim.app.queue != a.app.queue {
+		h.byShare, rule = true, c.victims.objectionOnAnyGround(h, victim)
+	}
+	if rule != "" {
 		failf("%s may not evict %s: "+rule, a.Key, victim.Key)
 	}
 	ownQueue := victim.app.queue == a.app.queue
 	c.log.reachIf(ownQueue, evictedForPriority)
-	c.log.reachIf(!ownQueue, evictedForQueue)
-	c.log.reachIf(!ownQueue && h.owed && !h.owedAll, owedOnlyContended)
+	c.log.reachIf(!ownQueue && !h.byShare, evictedForQueue)
+	c.log.reachIf(!ownQueue && !h.byShare && h.owed && !h.owedAll, owedOnlyContended)
 	h.victims = append(h.victims, victim)
 }
 

@@ -19,8 +19,8 @@ var (
 	gangRestPlaced    = newMilestone("rest of a gang placed")
 	gangPlacedByOrder = func() map[config.Order]milestone {
 		all := map[config.Order]milestone{}
-		for i, order := range []config.Order{config.FIFO, config.Fair, config.DRF, config.Random, config.Shortest} {
-			all[order] = newMilestone("gang placed in a queue sorted by " + []string{"fifo", "fair", "drf", "random", "shortest"}[i])
+		for _, order := range []config.Order{config.FIFO, config.Fair, config.DRF, config.Random, config.Shortest, config.Usage} {
+			all[order] = newMilestone("gang placed in a queue sorted by " + string(order))
 		}
 		return all
 	}()
@@ -57,7 +57,9 @@ func (a *ask) whole() *ask {
 	return &all
 }
 
-func (a *ask) isRemainder() bool { return a.Placeholder && a.app.placed > 0 && a.app.forming() }
+func (a *ask) isRemainder() bool {
+	return a.Placeholder && a.app.placed+a.app.started > 0 && a.app.forming()
+}
 
 // isKnown reports whether a gang surely waits for no more placeholders.
 func (p *app) isKnown() bool {
@@ -66,13 +68,17 @@ func (p *app) isKnown() bool {
 
 // isUniform reports whether the members are all alike, so that counting places is exact.
 func (a *ask) isUniform() bool {
-	return find(a.members(), func(b *ask) bool { return b.size != a.size || b.class != a.class || b.loner != a.loner }) == nil
+	return find(a.members(), func(b *ask) bool {
+		return b.size != a.size || b.class != a.class || b.loner != a.loner || b.Class != a.Class
+	}) == nil
 }
 
 // announcement is a gang whose members are being placed.
 type announcement struct {
 	rest  []*ask
 	goals []milestone
+	// rack, if set, is where all of them must go.
+	rack string
 }
 
 // gangChecks require that the members of a gang, which are the pending placeholders of
@@ -97,6 +103,7 @@ func (c *gangChecks) checkMember(a *ask) (isFirst bool) {
 		for goal, reached := range map[milestone]bool{
 			gangPlaced: len(members) > 1, gangPlacedByOrder[p.queue.policy.AppOrder]: len(members) > 1, gangRestPlaced: a.isRemainder(),
 			gangOfGroups:     find(members, func(b *ask) bool { return b.size != a.size && b.TaskGroup != a.TaskGroup }) != nil,
+			gangOnePerNode:   len(members) > 1 && a.isUniform() && a.loner && a.Class != nil,
 			gangAfterSilence: p.forming() && !p.gangNeed().fitsIn(sizeOf(members)),
 			gangAmongLimits: len(members) > 1 && a.class >= firstPool && len(c.quota.boundsOn(p)) > 0 &&
 				find(c.m.nodes, func(n *node) bool { return c.room.passes(a, n) && a.size.overlaps(c.m.reservedFor(p.queue, n)) }) != nil,
@@ -111,7 +118,7 @@ func (c *gangChecks) checkMember(a *ask) (isFirst bool) {
 }
 
 // closeAnnouncement allows one cause for a gang to be partly placed: a predicate that
-// depends on the members placed before.
+// depends on the members placed before, which the shim could not rehearse.
 func (c *gangChecks) closeAnnouncement() {
 	done := c.announcing
 	if c.announcing = (announcement{}); len(done.rest) == 0 {
@@ -123,7 +130,7 @@ func (c *gangChecks) closeAnnouncement() {
 	c.m.tally()
 	c.log.reach(gangPartlyPlaced)
 	hasCause := func(a *ask) bool {
-		return a.loner && find(c.m.asksOf(a.app), func(b *ask) bool {
+		return a.loner && !c.m.rehearses && find(c.m.asksOf(a.app), func(b *ask) bool {
 			return b.loner && b.Placeholder && b.stage == allocated && (c.m.isProxied || b.boundAt.Equal(c.m.now))
 		}) != nil
 	}

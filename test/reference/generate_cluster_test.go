@@ -16,7 +16,7 @@ func (g *clusterWriter) addNode() {
 	id := g.pen.nodeID()
 	if g.m.node(id) == nil || g.pen.with(nodeChanges) {
 		size := amounts{2 + 2*g.pen.Int64N(4), 4 + 4*g.pen.Int64N(3), 1 + g.pen.Int64N(4), g.pen.Int64N(3)}
-		g.pen.say("node %s size=%v%s%s", id, size, g.pen.sometimes(nodeChanges, 8, "drained"), g.pen.taints())
+		g.pen.say("node %s size=%v%s%s", id, size, g.pen.sometimes(nodeChanges, 8, "drained"), g.pen.labels())
 	}
 }
 

@@ -22,7 +22,7 @@ func (g *generator) runExactly() {
 		id := g.pen.fresh("a")
 		traits := fmt.Sprintf("runtime=%ds%s", 2+g.pen.IntN(6)*g.pen.IntN(8), g.pen.sometimes(priorities, 6, "priority=1", "priority=-1"))
 		if g.pen.with(pools) {
-			traits += fmt.Sprint(" class=", firstPool<<g.pen.IntN(poolCount))
+			traits += fmt.Sprint(" class=", firstPool<<g.pen.IntN(poolCount), g.pen.sometimes(declaring, 1, "declared"))
 		}
 		g.work.submit(id, g.pen.askSize(), g.pen.IntN(2)*g.pen.IntN(5), traits)
 	}

@@ -24,21 +24,36 @@ type pen struct {
 	serial   int
 	// filler counts the asks that fill a vast cluster, which no cap on asks includes.
 	filler int
+	// halfLife is the field that gives the run's usage.halflife, or is empty.
+	halfLife string
 }
 
-func (g *pen) taints() string {
+// labels draws the taints and the rack of a node.
+func (g *pen) labels() string {
+	rack := g.sometimes(racked, 1, "rack=x", "rack=x", "rack=x", "rack=y", "rack=y", "rack=y", "rack=z", "")
 	if g.with(pools) {
-		return fmt.Sprint(" classes=", allPools&^(firstPool<<g.IntN(poolCount)))
+		return fmt.Sprint(rack, " classes=", allPools&^(firstPool<<g.IntN(poolCount)))
 	}
-	return g.sometimes(predicates, 2, "classes=1", "classes=2", "classes=3")
+	return rack + g.sometimes(predicates, 2, "classes=1", "classes=2", "classes=3")
 }
 
 // class keeps most asks of an application in one pool.
 func (g *pen) class(app string) string {
+	declared := g.sometimes(declaring, 1, "declared", "declared", "declared", "declared choosy", "")
 	if g.with(pools) && !g.oneIn(6) {
-		return fmt.Sprint(" class=", firstPool<<(app[len(app)-1]%poolCount))
+		return fmt.Sprint(declared, " class=", firstPool<<(app[len(app)-1]%poolCount))
 	}
-	return g.sometimes(predicates, 3, "class=1", "class=2", "loner")
+	return declared + g.sometimes(predicates, 3, "class=1", "class=2", "loner")
+}
+
+// covered draws the disruption budgets of an ask.
+func (g *pen) covered() string {
+	return g.sometimes(disruptable, 2, "covered=d", "covered=d", "covered=e", "covered=d,e")
+}
+
+// topology draws, one time in n, the tags of an application or an ask.
+func (g *pen) topology(n int) string {
+	return g.sometimes(racked, n, "together", "together", "together", "near", "near", "together near")
 }
 
 func (g *pen) with(f feature) bool { return g.features&f != 0 }
@@ -109,7 +124,7 @@ func (g *pen) runtime() string {
 
 func (g *pen) traits(app string) string {
 	traits := g.sometimes(priorities, 3, "priority=1", "priority=2", "priority=-1") + g.sometimes(everything, 5, "age=1s", "age=5s", "age=40s") +
-		g.class(app) + g.sometimes(preemption|quotas, 5, "optout", "originator") + g.runtime()
+		g.class(app) + g.sometimes(preemption|quotas, 5, "optout", "originator") + g.runtime() + g.topology(16) + g.covered()
 	if g.with(preemption) && !g.oneIn(4) {
 		traits += " preempts"
 	}

@@ -4,7 +4,7 @@ package reference
 // asks for some of the room back.
 func (g *generator) fillVast() {
 	for i := range vastNodes {
-		g.pen.say("node n%d size=v4,m%d,p4,g1%s", i, 4+4*g.pen.IntN(2), g.pen.taints())
+		g.pen.say("node n%d size=v4,m%d,p4,g1%s", i, 4+4*g.pen.IntN(2), g.pen.labels())
 	}
 	for _, text := range []string{"queue root.owed guaranteed=v40 delay=1s", "queue root.hog", "reload", "app stray queue=root.hog"} {
 		g.pen.say("%s", text)

@@ -81,13 +81,28 @@ func (g *queueWriter) setQueue(path string) {
 		g.pen.sometimes(dynamicQueues, 4, "child.max=v4", "child.guaranteed=v1 child.delay=1s", "child.apps=fair", "child.slots=1") +
 		g.pen.sometimes(dynamicQueues, 10, "parent") + g.pen.sometimes(quotas, 5, "originators=0", "originators=0.25", "originators=0.5") +
 		g.pen.sometimes(runtimes, 4, "expect=3s", "expect=30s") + g.pen.sometimes(runtimes, 10, "longest=30s", "longest=1h")
+	// A later field takes the place of an earlier one.
+	fields += g.pen.sometimes(metered, 2, "apps=usage") + g.pen.sometimes(metered, 1+depth, "queues=usage")
+	if g.pen.with(budgeted) && g.pen.oneIn(3) {
+		fields += g.pen.pick(" budget=", " budget=", " budget=", " child.budget=") + g.budget()
+	}
+	if depth == 0 {
+		fields += g.pen.halfLife + g.pen.sometimes(reclaiming, 1, "reclaim=share", "reclaim=share", "")
+	}
+	fields += g.pen.sometimes(reclaiming, 5, "reclaim=share", "reclaim=share", "reclaim=guarantee") + g.pen.sometimes(reclaiming, 4, "weight=2", "weight=4")
 	if depth > 0 {
 		fields += g.quota(depth, !g.hasChildren(path))
 	}
 	if g.pen.with(userLimits) && g.pen.oneIn(3) {
 		fields += g.limits(depth)
+	} else if g.pen.with(budgeted) && g.pen.oneIn(3) {
+		fields += " " + g.pen.pick("user:ann", "user:*", "group:dev", "group:ops") + "=+" + g.budget()
 	}
 	g.pen.say("queue %s%s", path, fields)
+}
+
+func (g *queueWriter) budget() string {
+	return g.pen.pick("v1", "v1", "v2", "m1", "g1", "v3,m1") + g.pen.pick("/day", "/day", "/week", "/month") + g.pen.pick("/wait", "/last")
 }
 
 func (g *queueWriter) hasChildren(path string) bool {

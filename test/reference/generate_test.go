@@ -25,10 +25,16 @@ const (
 	backoff
 	runtimes
 	maintenance
-	crowded // many nodes and asks, to fill the indexes
-	vast    // more nodes than any window of the scheduler
-	exact   // all work runs for as long as it declares, and nothing else changes
-	pools   // predicates confine each application to a third of the nodes
+	crowded     // many nodes and asks, to fill the indexes
+	vast        // more nodes than any window of the scheduler
+	exact       // all work runs for as long as it declares, and nothing else changes
+	pools       // predicates confine each application to a third of the nodes
+	declaring   // the resource manager declares classes, and may rehearse gangs
+	racked      // nodes are in racks, which some applications require or prefer
+	disruptable // disruption budgets cover some of the work
+	reclaiming  // queues may preempt up to their share
+	metered     // queues and users are sorted by their usage over time
+	budgeted    // queues, users and groups have budgets, and hours pass
 
 	ordering   = policies | priorities | quotas | userLimits | withholding | suspension | reserving | reloads | dynamicQueues | nodeChanges | recovery
 	everything = crowded - 1
@@ -37,6 +43,26 @@ const (
 // profile returns the features of a run. Few at a time go deep, and all at once
 // find what they do to each other.
 func profile(seed uint64, random *rand.Rand) feature {
+	features := baseProfile(seed, random)
+	if features&(predicates|pools) != 0 && random.IntN(3) == 0 {
+		features |= declaring
+	}
+	if features&(gangs|exact) != 0 && random.IntN(3) == 0 {
+		features |= racked
+	}
+	if features&preemption != 0 && random.IntN(3) == 0 {
+		features |= disruptable
+	}
+	if features&preemption != 0 && random.IntN(3) == 0 {
+		features |= reclaiming
+	}
+	if features&(exact|crowded|vast) == 0 {
+		features |= [...]feature{metered, budgeted, metered | budgeted, 7: 0}[random.IntN(8)]
+	}
+	return features
+}
+
+func baseProfile(seed uint64, random *rand.Rand) feature {
 	some := feature(random.Uint64())
 	if seed%128 == 127 {
 		return some&everything | crowded
@@ -78,17 +104,34 @@ type generator struct {
 	cluster  *clusterWriter
 	work     *workWriter
 	contests *contestWriter
+	scenes   *sceneWriter
 }
 
 func (g *generator) run() {
+	if g.pen.with(declaring) && g.pen.oneIn(2) {
+		g.pen.say("rehearse")
+	}
+	g.pen.halfLife = g.pen.sometimes(metered, 1, "halflife=2m", "halflife=2h", "halflife=2h", "halflife=24h", "")
 	g.queues.configureAll()
 	if g.pen.oneIn(16) {
 		g.work.addApp()
 		g.work.addAsks()
 		g.pen.say("rest") // with no node
 	}
-	for range g.pen.scaled(1+g.pen.IntN(4), 40) {
+	var extra int
+	if g.pen.with(racked) {
+		extra = 3
+	}
+	for range g.pen.scaled(1+g.pen.IntN(4), 40) + extra {
 		g.cluster.addNode()
+	}
+	if !g.pen.with(crowded | vast | exact) {
+		if g.pen.with(gangs) && g.pen.with(racked|declaring) {
+			g.scenes.placeGangs()
+		}
+		if g.pen.with(preemption) && (g.pen.with(racked|reclaiming) || g.pen.oneIn(2)) {
+			g.scenes.contest()
+		}
 	}
 	lines := g.pen.scaled(linesPerRun, 4)
 	if g.pen.with(vast) {
@@ -126,7 +169,7 @@ func (g *generator) act() {
 		{20, gangs | preemption | requiredNodes | runtimes, g.work.confirmOne},
 		{4, everything, func() { g.pen.say("rest%s", g.pen.sometimes(everything, 3, "deaf")) }},
 		{6, nodeChanges, g.cluster.changeNode},
-		{6, predicates, func() { g.pen.say("%s %s%s", g.pen.pick("taint", "relabel"), g.pen.nodeID(), g.pen.taints()) }},
+		{6, predicates, func() { g.pen.say("%s %s%s", g.pen.pick("taint", "relabel"), g.pen.nodeID(), g.pen.labels()) }},
 		{8, recovery, g.work.changeAsk},
 		{3, reloads, g.queues.reconfigure},
 		{8, reserving, g.cluster.changeReservation},
@@ -136,6 +179,8 @@ func (g *generator) act() {
 		{14, preemption, g.contests.reclaim},
 		{8, preemption, g.contests.crowd},
 		{2, preemption, g.queues.squeeze},
+		{6, disruptable, func() { g.pen.say("allow %s count=%d", g.pen.pick("d", "e"), g.pen.IntN(3)) }},
+		{5, budgeted, func() { g.pen.say("wait %s", g.pen.pick("5m", "10m", "20m", "45m")) }},
 		{6, runtimes, g.work.race},
 		{3, maintenance, g.cluster.closeNodes},
 		{5, backoff, g.work.provokeBackoff},

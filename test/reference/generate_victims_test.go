@@ -25,12 +25,12 @@ func (g *contestWriter) flood() {
 	}
 }
 
-// reclaim asks for room in a queue that is under its guarantee, long enough ago.
+// reclaim asks for room in a queue that is under its guarantee or its share, long enough ago.
 func (g *contestWriter) reclaim() {
 	g.m.tally()
 	q := anyOf(g.pen, filter(g.m.queues, func(q *queue) bool {
 		guarantor := guarantorOf(q)
-		return q.leaf && guarantor != nil && guarantor.guaranteed.admits(amounts{1}, guarantor.consumed())
+		return q.leaf && (q.policy.ReclaimShare && q.used[0] < 2 || guarantor != nil && guarantor.guaranteed.admits(amounts{1}, guarantor.consumed()))
 	}))
 	if q == nil {
 		return
@@ -71,7 +71,7 @@ func (g *contestWriter) crowd() {
 		for range 2 + g.pen.IntN(4) {
 			g.m.tally()
 			if n := anyOf(g.pen, filter(g.m.nodes, func(n *node) bool { return size.fitsIn(n.room()) })); n != nil {
-				g.pen.say("ask %s %s on=%s%s", g.pen.fresh("k"), fields, n.id, g.pen.sometimes(preemption, 2, "preempts"))
+				g.pen.say("ask %s %s on=%s%s%s", g.pen.fresh("k"), fields, n.id, g.pen.sometimes(preemption, 2, "preempts"), g.pen.covered())
 			}
 		}
 	}
@@ -87,12 +87,14 @@ func (g *contestWriter) crowd() {
 
 // preemptAsGang submits a small gang, old enough to preempt, to a queue that may.
 func (g *contestWriter) preemptAsGang() {
-	q := anyOf(g.pen, filter(g.m.queues, func(q *queue) bool { return q.leaf && (q.policy.PreemptWithin || guarantorOf(q) != nil) }))
+	q := anyOf(g.pen, filter(g.m.queues, func(q *queue) bool {
+		return q.leaf && (q.policy.PreemptWithin || q.policy.ReclaimShare || guarantorOf(q) != nil)
+	}))
 	if q == nil {
 		return
 	}
 	id, size, members := g.pen.fresh("a"), amounts{1 + g.pen.Int64N(3)/2, g.pen.Int64N(2)}, 2+g.pen.Int64N(2)
-	g.pen.say("app %s queue=%s gang=%v", id, q.path, size.times(members))
+	g.pen.say("app %s queue=%s gang=%v%s", id, q.path, size.times(members), g.pen.topology(1))
 	traits := fmt.Sprintf("priority=%d%s", g.pen.IntN(3), g.pen.class(id))
 	for ; members > 0 && g.m.app(id) != nil; members-- {
 		g.pen.say("ask %s app=%s size=%v group=t placeholder age=40s preempts %s", g.pen.fresh("p"), id, size, traits)

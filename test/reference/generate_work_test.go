@@ -23,7 +23,7 @@ func (g *workWriter) submit(id string, size amounts, members int, traits string)
 	if q == nil {
 		return "none"
 	}
-	g.pen.say("app %s queue=%s user=%s groups=%s gang=%v", id, q.path, g.pen.pick("ann", "ann", "bob"), g.pen.pick("dev", "dev", "ops"), size.times(int64(members)))
+	g.pen.say("app %s queue=%s user=%s groups=%s gang=%v%s", id, q.path, g.pen.pick("ann", "ann", "bob"), g.pen.pick("dev", "dev", "ops"), size.times(int64(members)), g.pen.topology(2))
 	if members > 0 {
 		traits += " group=t placeholder"
 	}
@@ -49,7 +49,7 @@ func (g *workWriter) addApp() {
 	id := g.pen.fresh("a")
 	fields := fmt.Sprintf("%s queue=%s user=%s groups=%s", id, path, g.pen.pick("ann", "bob", "cy"), g.pen.pick("dev", "ops", "ops,dev", "lab")) +
 		g.pen.sometimes(recovery, 10, "forced") + g.pen.sometimes(dynamicQueues, 3, "max=v4", "max=v9,m6", "guaranteed=v3", "guaranteed=v4 max=v6", "slots=1", "slots=3")
-	if g.pen.oneIn(4) {
+	if fields += g.pen.topology(2); g.pen.oneIn(4) {
 		fields += g.pen.runtime()
 	}
 	if g.pen.with(gangs) && !g.pen.oneIn(3) {

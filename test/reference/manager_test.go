@@ -43,6 +43,7 @@ type manager struct {
 	edit         *editor
 	predicates   *predicateChecks
 	timeouts     *timeoutChecks
+	classes      *classes
 	shim         *shim
 }
 
@@ -54,7 +55,7 @@ func (rm *manager) playNode(l line) {
 		rm.apply(&msg.ResizeNode{ID: n.id, Capacity: size.vector()})
 		return
 	}
-	n := &node{id: l.name(), capacity: size, drained: l.has("drained"), taints: l.number("classes")}
+	n := &node{id: l.name(), capacity: size, drained: l.has("drained"), taints: l.number("classes"), rack: l.get("rack")}
 	rm.m.nodes, rm.m.nodeByID[n.id] = append(rm.m.nodes, n), n
 	rm.m.mostNodes = max(rm.m.mostNodes, len(rm.m.nodes))
 	rm.reservations.activateAll(filter(rm.m.reservations, func(r *reservation) bool { return r.Node == n.id }))
@@ -63,7 +64,7 @@ func (rm *manager) playNode(l line) {
 			p.doubts = append(p.doubts, n) // it may inherit the hint on a node that has left
 		}
 	}
-	rm.apply(&msg.AddNode{ID: n.id, Capacity: size.vector(), Drained: n.drained}, nodeAccepted)
+	rm.apply(&msg.AddNode{ID: n.id, Capacity: size.vector(), Attributes: n.attributes(), Drained: n.drained}, nodeAccepted)
 }
 
 func (rm *manager) playApp(l line) {
@@ -79,6 +80,9 @@ func (rm *manager) playApp(l line) {
 	}
 	if runtime := l.get("runtime"); runtime != "" {
 		in.Tags[runtimeTag] = runtime
+	}
+	for _, tag := range topologyTags(l) {
+		in.Tags[tag.Key] = tag.Value
 	}
 	if l.has("nameless") {
 		in.User = ""
@@ -114,11 +118,13 @@ func (rm *manager) playApp(l line) {
 	rm.log.reachIf(path == recoveryQueue, appRecovered)
 	rm.log.reachIf(q.dynamic, appInDynamicQueue)
 	p := &app{id: in.ID, user: user, groups: in.Groups, queue: q, submitted: rm.m.now, seq: rm.m.next(), declared: declared,
-		gang: l.size("gang"), hard: in.HardGang, timeout: in.GangTimeout}
+		gang: l.size("gang"), hard: in.HardGang, timeout: in.GangTimeout,
+		topology: topology{required: l.has("together"), preferred: l.has("near"), ofAllAsks: topologyTags(l) != nil}}
 	if in.User == "" {
 		p.user, p.groups = "nobody", []string{"nogroup"}
 	}
 	p.limits, rm.m.apps = limitsOn(p), append(rm.m.apps, p)
+	rm.m.countBudgets()
 }
 
 // playAsk submits an ask. With a known key it resizes it, and places it if it is pending.
@@ -127,9 +133,10 @@ func (rm *manager) playAsk(l line) {
 		App: l.get("app"), Key: l.name(), Node: l.get("on"), RequiredNode: l.get("requires"), TaskGroup: l.get("group"),
 		Size: l.size("size").vector(), Priority: int32(l.number("priority")), Foreign: l.has("foreign"),
 		Placeholder: l.has("placeholder"), Originator: l.has("originator"), Preemptible: !l.has("optout"), MayPreempt: l.has("preempts"),
+		Class: rm.classes.classOf(l), Tags: topologyTags(l),
 	}
 	if runtime := l.get("runtime"); runtime != "" {
-		in.Tags = []msg.Tag{{Key: runtimeTag, Value: runtime}}
+		in.Tags = append(in.Tags, msg.Tag{Key: runtimeTag, Value: runtime})
 	}
 	created := rm.m.now.Add(-l.duration("age"))
 	if created != rm.m.now {
@@ -154,6 +161,7 @@ func (rm *manager) playAsk(l line) {
 		}
 	default:
 		a = &ask{Ask: in, line: l, app: p, size: size, created: created, seq: rm.m.next(), class: l.number("class"), loner: l.has("loner")}
+		a.budgets = rm.shim.disruptions.budgetsIn(l)
 		if !in.Foreign {
 			declared, refusal := declaredBy(l, p.queue)
 			if a.declared = cmp.Or(declared, p.declared); refusal != "" && n == nil {
@@ -171,7 +179,9 @@ func (rm *manager) end(appID, key string, why msg.Termination) {
 	if p := rm.m.app(appID); p != nil && key == "" {
 		rm.edit.releaseAll(p, why)
 	} else if a := rm.m.ask(key); a != nil && a.App == appID {
-		rm.edit.release(a)
+		if rm.edit.release(a); why == msg.Stopped {
+			rm.shim.reclaims.forget()
+		}
 	}
 	rm.apply(&msg.Release{App: appID, Key: key, Why: why})
 	if len(rm.m.reservations) > 0 {
@@ -228,6 +238,13 @@ func (rm *manager) placeApp(in *msg.AddApp, forced bool) (path string, refusal m
 // apply requires these answers to an input, and no others.
 func (rm *manager) apply(input msg.Input, due ...answer) {
 	rm.checkAnswers(input, rm.answersTo(input), due...)
+	rm.recheck()
+}
+
+func (rm *manager) recheck() {
+	for _, owed := range rm.classes.takeRechecks() {
+		rm.checkAnswers(owed, rm.answersTo(owed))
+	}
 }
 
 func (rm *manager) answersTo(input msg.Input) []answer {

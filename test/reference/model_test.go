@@ -36,11 +36,21 @@ type model struct {
 	// Declared run times may then count as estimates.
 	misdeclared bool
 
+	history history
+	// takesLeftovers is set while work that runs last is judged.
+	takesLeftovers bool
+	// hadBudgets says that any application has had one. scheduledAt is the time of the last call
+	// of Schedule, which is when the scheduler learns that a budget has run out.
+	hadBudgets  bool
+	scheduledAt time.Time
+
 	// deciding says that a call is under way in which the scheduler may make decisions.
 	deciding bool
 	// isProxied says that the scheduler is behind the proxy. The model then learns of holds too
 	// late to follow each decision: they are checked to be safe, and all is checked at rest.
 	isProxied bool
+	// rehearses says that the shim is a msg.Rehearser.
+	rehearses bool
 
 	total, spare amounts
 }
@@ -55,10 +65,13 @@ type queue struct {
 	policy                  config.Policy
 	template                *config.Settings
 	limits                  []config.Limit
+	budget                  *config.Budget
 	tagMax, tagGuaranteed   bounds
 	tagApps                 int
 	// overSince is no later than when it last went over its max; zero if it is not.
 	overSince time.Time
+	// hasYielded says that it may have lost work to another's share, and so may not reclaim.
+	hasYielded bool
 	queueSums
 }
 
@@ -80,6 +93,9 @@ type node struct {
 	// fickle says that its predicates may have changed their mind unannounced.
 	fickle, hasRefused bool
 	labels             int // counts its relabellings
+	rack               string
+	// retainted and lostLoner say that declared classes have yet to be rechecked on it.
+	retainted, lostLoner bool
 	nodeSums
 }
 
@@ -102,6 +118,9 @@ type app struct {
 	submitted   time.Time
 	seq, grants int64
 	limits      []*limit
+	// budgets are those above it, and hasSpent says that one has ever run out.
+	budgets  []*budget
+	hasSpent bool
 	// doubts are the nodes that may be tried last, for having refused one of its asks.
 	doubts   []*node
 	calls    int // of predicates
@@ -122,13 +141,16 @@ type app struct {
 	settled  bool      // all of the gang was placed, or it timed out
 	// broken says that a member has ever been preempted, and hasPreempted that its gang has claimed room.
 	broken, hasPreempted bool
+	topology             topology
+	// excluded has the taints that the declared class of any of its asks cannot bear.
+	excluded int64
 	appSums
 }
 
 type appSums struct {
 	real, placeholders, claimed amounts
 	waiting, allocations, holds int
-	placed, asks                int    // placed counts placeholders
+	placed, started, asks       int    // placed counts placeholders, and started real members
 	members                     []*ask // its pending placeholders
 	priority                    int64
 }
@@ -187,6 +209,12 @@ type ask struct {
 	draws   map[*reservation]amounts
 	hold    holdKind
 	held    *node
+	charge  *charge // its latest in the log
+	// chosen is the node that its class last chose, and assumed where a plan is rehearsing it.
+	chosen, assumed *node
+	// budgets cover it, and breached says that its eviction broke one.
+	budgets  []*msg.DisruptionBudget
+	breached bool
 
 	// refused is set once a trial of it has failed: it then waits for retries.
 	refused, signalled, unannounced bool
@@ -303,7 +331,9 @@ func (a *ask) tally() {
 	case a.Placeholder:
 		p.placeholders, p.placed, p.allocations = p.placeholders.plus(a.size), p.placed+1, p.allocations+1
 	default:
-		p.real, p.allocations = p.real.plus(a.size), p.allocations+1
+		if p.real, p.allocations = p.real.plus(a.size), p.allocations+1; a.TaskGroup != "" {
+			p.started++
+		}
 	}
 	for _, part := range a.draws {
 		n.drawn = n.drawn.plus(part)

@@ -16,6 +16,8 @@ var (
 	placedInReserved = newMilestone("ask placed in reserved room")
 	placedAsRequired = newMilestone("ask placed on the node that it requires")
 	preemptorPlaced  = newMilestone("ask placed after it preempted")
+	queueByUsage     = newMilestone("ask placed before an older one of its size, as its queue has used less")
+	userByUsage      = newMilestone("ask placed before an older one of its size, as its user has used less")
 	swapped          = newMilestone("placeholder replaced")
 	swappedElsewhere = newMilestone("placeholder replaced on another node")
 )
@@ -38,10 +40,13 @@ type placementChecks struct {
 	starvation *starvationChecks
 	gangs      *gangChecks
 	swaps      *swapChecks
+	topology   *topologyChecks
 }
 
 func (c *placementChecks) countPlacement(a *ask, n *node) {
 	c.log.reach(placed)
+	c.log.reachIf(a.Class != nil && a.class >= firstPool, placedInClass)
+	c.log.reachIf(a.Class != nil && slices.Contains(a.refusers, n), placedOnRecheck)
 	c.log.reachIf(len(c.m.nodes) > manyNodes, placedAmongMany)
 	c.log.reachIf(a.size.overlaps(c.m.reservedFor(a.app.queue, n)), placedInReserved)
 	c.log.reachIf(a.RequiredNode != "", placedAsRequired)
@@ -62,9 +67,16 @@ func (c *placementChecks) checkPlacement(a *ask, n *node) {
 	} else {
 		c.gangs.closeAnnouncement()
 	}
+	if inOneRack := c.topology.checkRack(a, n, isFirst); inOneRack {
+		c.gangs.announcing.rack = n.rack
+	}
+	expect(c.gangs.announcing.rack == "" || c.gangs.announcing.rack == n.rack, "%s left the rack that would hold all of its gang", a.Key)
 	if c.m.isProxied {
 		expect(!c.m.isHalted(a.app) && !c.m.awaitsSwap(a) && c.quota.hasQuota(a, n, true) && c.room.hasRoom(a, n), "%s may not run on %s, whatever is held", a.Key, n.id)
 		return
+	}
+	if c.checkBudget(a, n); a.runsLast() {
+		defer c.m.withLeftovers()()
 	}
 	c.windows.checkOpen(a, n)
 	expect(c.quota.mayStart(a), "%s was placed, but may not start", a.Key)
@@ -85,7 +97,7 @@ func (c *placementChecks) checkPlacement(a *ask, n *node) {
 	if k, _ := c.backfill.quotaKept(a); k != nil && len(c.m.reservations) == 0 {
 		failf("%s took quota that is booked for %s", a.Key, k.owner.Key)
 	}
-	if !isRetried(a) {
+	if !isRetried(a) && !(a.runsLast() && a.size.overlaps(c.m.reservedFor(a.app.queue, n))) {
 		c.checkTurn(a.lead())
 		c.checkNode(a, n)
 		c.starvation.checkNobodyStarves(a, n)
@@ -100,8 +112,7 @@ func (c *placementChecks) checkTurn(a *ask) {
 		if b.stage != pending || b.lead() == a || b.hold != noHold || c.m.isHalted(b.app) {
 			continue
 		}
-		// One that found no room on the node it requires waits for a retry.
-		if !b.refused && b.RequiredNode == "" && c.swaps.canSwap(b) {
+		if !c.swaps.mayAwaitRetry(b) && c.swaps.canSwap(b) {
 			failf("%s went before the swap of %s", a.Key, b.Key)
 		}
 		if b.isRemainder() && !a.isRemainder() && c.backfill.canRun(b, true) {
@@ -118,6 +129,12 @@ func (c *placementChecks) checkTurn(a *ask) {
 	next := c.turns.nextIn(c.m.queues[0])
 	isExact := len(filter(next.asks, c.turns.isInLine)) == 1
 	c.log.reachIf(isExact, placedExactly)
+	for _, b := range c.m.asks {
+		if isExact && b.stage == pending && b.app.queue.parent == a.app.queue.parent && b.app.priority == a.app.priority && isOlder(b, a) && b.size == a.size {
+			c.log.reachIf(b.app.queue != a.app.queue && a.app.queue.parent.policy.QueueOrder == config.Usage, queueByUsage)
+			c.log.reachIf(b.app.queue == a.app.queue && b.app.user != a.app.user && a.app.queue.policy.AppOrder == config.Usage, userByUsage)
+		}
+	}
 	c.log.reachIf(isExact && a.refused && find(c.m.nodes, func(n *node) bool { return hasSharedRoom(a, n) && !c.room.passes(a, n) }) != nil, placedInOrder)
 	// What only reserved room lets run comes after all else.
 	if c.turns.isInLine(a) && !slices.Contains(next.asks, a) && !c.m.hasReservedRoom(a) || !slices.Contains(next.asks, a) && next.sure && !c.turns.sharedRoomRefuses(a) {
@@ -127,7 +144,11 @@ func (c *placementChecks) checkTurn(a *ask) {
 
 func (c *placementChecks) checkNode(a *ask, n *node) {
 	isReserved := func(n *node) bool { return a.size.overlaps(c.m.reservedFor(a.app.queue, n)) }
-	if a.RequiredNode != "" || isReserved(n) || !a.isUniform() {
+	if a.RequiredNode != "" || isReserved(n) || !a.isUniform() || a.hasTopology() && (a.Placeholder || a.app.topology.preferred) {
+		return
+	}
+	if a.chosen == n {
+		c.log.reach(placedByChoice)
 		return
 	}
 	for _, other := range c.m.nodes {
@@ -137,7 +158,7 @@ func (c *placementChecks) checkNode(a *ask, n *node) {
 		if isReserved(other) && c.quota.hasQuota(a, other, false) {
 			failf("%s went to %s, but has reserved room on %s", a.Key, n.id, other.id)
 		}
-		if hasSharedRoom(a, other) && c.ranks.nodeOrder(other, n) < 0 && !slices.Contains(a.app.doubts, other) {
+		if hasSharedRoom(a, other) && c.ranks.nodeOrder(other, n) < 0 && !a.app.mayDoubt(other) {
 			failf("%s went to %s, but %s comes first", a.Key, n.id, other.id)
 		}
 	}

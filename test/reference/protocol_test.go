@@ -28,10 +28,11 @@ func send(to api.SchedulerAPI, input msg.Input) error {
 	}
 	switch in := input.(type) {
 	case *msg.AddNode:
+		added := &si.NodeInfo{NodeID: in.ID, Action: si.NodeInfo_CREATE, SchedulableResource: wireResource(in.Capacity), Attributes: in.Attributes}
 		if in.Drained {
-			return node(in.ID, si.NodeInfo_CREATE_DRAIN, wireResource(in.Capacity))
+			added.Action = si.NodeInfo_CREATE_DRAIN
 		}
-		return node(in.ID, si.NodeInfo_CREATE, wireResource(in.Capacity))
+		return to.UpdateNode(&si.NodeRequest{RmID: rmID, Nodes: []*si.NodeInfo{added}})
 	case *msg.ResizeNode:
 		return node(in.ID, si.NodeInfo_UPDATE, wireResource(in.Capacity))
 	case *msg.DrainNode:

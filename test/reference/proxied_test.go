@@ -117,6 +117,7 @@ func (p *proxied) wait(d time.Duration) {
 	p.world.shim.returned()
 }
 
+func (p *proxied) rehearse()    {}
 func (p *proxied) schedule(int) {}
 func (p *proxied) retry(int)    {}
 

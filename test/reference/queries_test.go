@@ -52,7 +52,9 @@ func (m *model) withholds() bool {
 	return find(m.queues, func(q *queue) bool { return q.policy.Withhold && q.guaranteed.isSet() }) != nil
 }
 
-func (m *model) mayBeKnown(p *app) bool { return p.mayBeKnown || m.now.Sub(p.lastMember) >= silence }
+func (m *model) mayBeKnown(p *app) bool {
+	return p.mayBeKnown || p.gangNeed().fitsIn(sizeOf(p.members)) || m.now.Sub(p.lastMember) >= silence
+}
 
 func (m *model) hasReservation(q *queue) bool {
 	return find(m.reservations, func(r *reservation) bool { return r.queue.within(q) }) != nil

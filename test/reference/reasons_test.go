@@ -18,7 +18,7 @@ var (
 		for _, blocker := range []msg.Blocker{
 			msg.Paused, msg.Suspended, msg.AwaitsSwap, msg.AwaitsVictims, msg.QueueApps, msg.UserApps, msg.GroupApps, msg.UserLimit, msg.GroupLimit, msg.QueueMax,
 			msg.RequiredNode, msg.NoNodes, msg.TooLarge, msg.Predicates, msg.NodeRoom, msg.Withheld, msg.GangAdmission, msg.Backoff, msg.NothingPending,
-			msg.Booked, msg.Originators,
+			msg.Booked, msg.Originators, msg.QueueBudget, msg.UserBudget, msg.GroupBudget,
 		} {
 			all[blocker] = newMilestone("reason given: " + string(blocker))
 		}
@@ -92,6 +92,9 @@ func (c *reasonChecks) judge(a *ask, reason msg.Reason) (holds bool, phrase stri
 	case msg.TooLarge:
 		return find(c.m.nodes, func(n *node) bool { return a.size.fitsIn(n.capacity) }) == nil, ""
 	case msg.Predicates:
+		if a.requiresRack() {
+			return c.judgePredicates(a, roomy), ""
+		}
 		return c.judgePredicates(a, roomy), errRefused.Error()
 	case msg.NodeRoom:
 		return !a.isUniform() || !c.room.mayFit(a, c.room.placesFor) || c.onlyRefusersHaveRoom(a), c.freeRoomPhrase(a)
@@ -103,6 +106,8 @@ func (c *reasonChecks) judge(a *ask, reason msg.Reason) (holds bool, phrase stri
 			return c.judgeWindow(a, k)
 		}
 		return c.judgeBooked(a, c.m.ask(reason.Booking), q != nil)
+	case msg.QueueBudget, msg.UserBudget, msg.GroupBudget:
+		return judgeBudget(a, reason)
 	case msg.Originators:
 		return c.quota.originatorsFull(a) == q, "`" + q.path + "`"
 	case msg.GangAdmission:
@@ -119,7 +124,7 @@ func (c *reasonChecks) judgePredicates(a *ask, roomy []*node) bool {
 			return find(c.m.nodes, func(n *node) bool { return c.room.hasRoom(b, n) && !c.room.passes(b, n) }) != nil
 		}) != nil
 	}
-	return (a.refused || a.app.calls >= manyCalls) && find(roomy, func(n *node) bool {
+	return (a.refused || a.app.calls >= manyCalls || a.Class != nil || a.requiresRack()) && find(roomy, func(n *node) bool {
 		return c.room.passes(a, n) && !c.m.awaitsSwap(a) && c.quota.hasQuota(a, n, a.hold != noHold)
 	}) == nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/pkg/scheduler"
 )
@@ -25,12 +26,14 @@ type restChecks struct {
 	log        *journal
 	backfill   *backfillRules
 	victims    *victimRules
+	shares     *shareRules
 	bookings   *bookingChecks
 	swaps      *swapChecks
 	timeouts   *timeoutChecks
 	overruns   *overrunChecks
 	reasons    *reasonChecks
 	autoscaler *autoscalerChecks
+	ledger     *ledgerChecks
 	manager    *manager
 }
 
@@ -70,13 +73,14 @@ func (c *restChecks) checkAtRest(deaf bool) {
 	defer c.engine.showHolds()()
 	c.m.tally()
 	c.log.reach(rested)
-	waiting, mayTick := c.m.pendingAsks(), len(c.m.bookings)+len(c.m.windowsOn(nil)) > 0
+	waiting, mayTick := c.m.pendingAsks(), len(c.m.bookings)+len(c.m.windowsOn(nil)) > 0 || c.m.hadBudgets
 	for _, p := range c.m.apps {
 		p.silent = !c.m.paused
 	}
 	for _, k := range c.m.bookings {
 		if !c.m.paused {
 			c.bookings.checkBooking(k)
+			expect(!k.owner.runsLast(), "%s has spent its budget, but keeps its booking", k.owner.Key)
 		}
 	}
 	for _, a := range c.m.asks {
@@ -88,11 +92,13 @@ func (c *restChecks) checkAtRest(deaf bool) {
 		if c.overruns.checkCutOffAtRest(a); a.stage != pending || c.m.paused {
 			continue
 		}
-		mayTick = mayTick || a.refused || a.RequiredNode != "" && c.m.awaitsSwap(a) || c.m.mayBackOff(a.app) || a.hold == required || a.hold != noHold && deaf
+		mayTick = mayTick || a.refused || a.RequiredNode != "" && a.Class != nil || c.m.awaitsSwap(a) && c.swaps.mayAwaitRetry(a) || c.m.mayBackOff(a.app) || a.hold == required || a.hold != noHold && deaf
 		if backedOff {
 			continue
 		}
+		end := c.m.withLeftovers()
 		expect(a.Placeholder && a.hold != noHold || !c.backfill.canRun(a, false), "%s waits, but could run", a.Key)
+		end()
 		expect(c.m.isHalted(a.app) || !c.swaps.canSwap(a), "%s waits, but could replace a placeholder", a.Key)
 		if c.m.mayBackOff(a.app) {
 			continue
@@ -100,6 +106,9 @@ func (c *restChecks) checkAtRest(deaf bool) {
 		_, keeper := c.backfill.quotaKept(a)
 		if victims := c.victims.missedVictims(a); victims != nil && keeper == nil && len(c.m.windowsOn(nil)) == 0 {
 			failf("%s waits, but could evict %s", a.Key, keys(victims))
+		}
+		if victim := c.shares.missedVictim(a); victim != nil && keeper == nil && len(c.m.windowsOn(nil)) == 0 {
+			failf("%s waits, but could evict %s for its queue's share", a.Key, victim.Key)
 		}
 		expect(!c.victims.couldClear(a), "%s waits, but could clear the node it requires", a.Key)
 		c.autoscaler.checkNeedAtRest(a, waiting)
@@ -117,6 +126,10 @@ func (c *restChecks) checkAtRest(deaf bool) {
 		if victim := c.victims.couldShed(q); victim != nil && !c.m.paused {
 			failf("%s stays over its max, but could shed %s", q.path, victim.Key)
 		}
+		// Time alone changes an order by usage, and so may give shedding or a reclaim another look.
+		for above := q.parent; above != nil; above = above.parent {
+			mayTick = mayTick || above.policy.QueueOrder == config.Usage && (q.isOverMax() || q.policy.ReclaimShare && !q.pending.isZero())
+		}
 		if !q.isOverMax() {
 			q.overSince = time.Time{}
 		}
@@ -125,6 +138,7 @@ func (c *restChecks) checkAtRest(deaf bool) {
 		expect(at.Sub(c.m.now) > time.Minute, "the clock ticks on with nothing to retry")
 	}
 	c.checkReservations()
+	c.ledger.checkAtRest()
 }
 
 func (c *restChecks) checkReservations() {

@@ -57,6 +57,11 @@ func (a *ask) mayBeBarred(n *node) bool {
 	return a.app.calls >= manyCalls || a.doubted && n.fickle && n.hasRefused || slices.Contains(a.refusers, n)
 }
 
+// mayDoubt reports whether a node may be tried last, for what it said of another of the application's asks.
+func (p *app) mayDoubt(n *node) bool {
+	return slices.Contains(p.doubts, n) || n.taints&p.excluded != 0 || n.fickle && p.excluded != 0
+}
+
 // endTrial marks an ask that was refused and then not placed.
 func (c *predicateChecks) endTrial() {
 	if c.trying != nil {

@@ -69,13 +69,13 @@ func (rs *quotaRules) allFit(a *ask, others []*ask) bool {
 	return (!a.Placeholder || a.app.isKnown()) && find(a.members(), func(b *ask) bool { return !rs.fitTogether(b, others) }) == nil
 }
 
-// usage is what counts against a limit.
-type usage struct {
+// load is what counts against a limit.
+type load struct {
 	used, claimed amounts
 	running       int
 }
 
-func (rs *quotaRules) usageOf(l *limit) (u usage) {
+func (rs *quotaRules) usageOf(l *limit) (u load) {
 	for _, p := range rs.m.apps {
 		if !l.covers(p) {
 			continue
@@ -149,7 +149,7 @@ func (rs *quotaRules) hasQuota(a *ask, n *node, hasClaim bool) bool {
 
 // mayStart tests all but quota and nodes.
 func (rs *quotaRules) mayStart(a *ask) bool {
-	return !rs.m.isHalted(a.app) && !rs.m.awaitsSwap(a) && rs.canHaveSlot(a.app) && rs.originatorsFull(a) == nil
+	return !rs.m.isHalted(a.app) && !rs.m.awaitsSwap(a) && rs.canHaveSlot(a.app) && rs.originatorsFull(a) == nil && rs.withinBudgets(a)
 }
 
 // originatorsFull returns a queue whose originators would exceed their share with this one.

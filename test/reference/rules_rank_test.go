@@ -2,13 +2,23 @@ package reference
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/usage"
 )
 
-// rank orders siblings, lowest first. Only a random order has ties.
+// rank orders siblings, lowest first. Ties leave the order open.
 type rank []float64
+
+// edge picks one end of a rank that is known only within a range.
+type edge uint8
+
+const (
+	earliest edge = iota
+	latest
+)
 
 func askOrder(a, b *ask) int {
 	return cmp.Or(cmp.Compare(b.Priority, a.Priority), a.created.Compare(b.created), cmp.Compare(a.seq, b.seq))
@@ -33,28 +43,55 @@ type rankRules struct {
 	m *model
 }
 
-func (rs *rankRules) appRank(p *app) rank {
+func (rs *rankRules) appRank(p *app, at edge) rank {
 	policy, submitted, seq := p.queue.policy, p.submitted.Sub(epoch).Seconds(), float64(p.seq)
 	switch policy.AppOrder {
 	case config.Fair:
-		var usage rank
+		var shares rank
 		for r, amount := range p.real {
-			usage = append(usage, float64(amount)/float64(max(1, p.queue.guaranteed.amounts[r])))
+			shares = append(shares, float64(amount)/float64(max(1, p.queue.guaranteed.amounts[r])))
 		}
-		slices.Sort(usage)
-		slices.Reverse(usage)
-		return ranked(policy, p.priority, usage, submitted, seq)
+		slices.Sort(shares)
+		slices.Reverse(shares)
+		return ranked(policy, p.priority, shares, submitted, seq)
 	case config.DRF:
 		share, _ := rs.dominantShare(p.queue, p.used())
 		return ranked(policy, p.priority, rank{share}, float64(p.grants), submitted, seq)
+	case config.Usage:
+		held := sizeOf(filter(rs.m.asks, func(a *ask) bool {
+			return a.stage == allocated && a.app != nil && a.app.queue == p.queue && a.app.user == p.user
+		}))
+		return ranked(policy, p.priority, rank{rs.usageShare(p.queue, held, at, func(by payer) bool { return by.queue == p.queue.path && by.user == p.user })})
 	case config.Random, config.Shortest:
 		return randomRank(policy, p.priority)
 	}
-	return ranked(policy, p.priority, rank{submitted}, seq)
+	return fifoRank(p)
+}
+
+func fifoRank(p *app) rank {
+	return ranked(p.queue.policy, p.priority, rank{p.submitted.Sub(epoch).Seconds()}, float64(p.seq))
+}
+
+// usageShare is the dominant share of decayed usage, in an order that q keeps. It is taken at
+// the end of the next tick, as if the present holdings lasted. The range allows for rounding.
+func (rs *rankRules) usageShare(q *queue, held amounts, at edge, matches func(payer) bool) (share float64) {
+	if !rs.m.usageIsKnown() {
+		return map[edge]float64{earliest: 0, latest: math.Inf(1)}[at]
+	}
+	h := &rs.m.history
+	now, tick := rs.m.now.Unix(), usage.Tick(h.halfLife)
+	horizon := (now/tick + 2) * tick
+	toCome := charge{size: held, from: now, until: horizon}
+	for r, decayed := range h.decayed(horizon, matches) {
+		if !q.excludes(r) {
+			share = max(share, (decayed+float64(held[r])*h.secondsLeftOf(&toCome, horizon))*rs.clusterShare(r, 1))
+		}
+	}
+	return share * map[edge]float64{earliest: 1 - 1e-6, latest: 1 + 1e-6}[at]
 }
 
 // queueRank ranks q among its siblings when it would serve leaf.
-func (rs *rankRules) queueRank(q, leaf *queue) rank {
+func (rs *rankRules) queueRank(q, leaf *queue, at edge) rank {
 	policy := q.parent.policy
 	switch policy.QueueOrder {
 	case config.DRF:
@@ -63,6 +100,8 @@ func (rs *rankRules) queueRank(q, leaf *queue) rank {
 			ties = append(ties, float64(letter))
 		}
 		return ranked(policy, q.priority, rank{rs.drfShare(q, leaf) / q.policy.Weight}, ties...)
+	case config.Usage:
+		return ranked(policy, q.priority, rank{rs.usageShare(q.parent, q.used, at, func(by payer) bool { return by.isWithin(q.path) }) / q.policy.Weight})
 	case config.Random:
 		return randomRank(policy, q.priority)
 	}
@@ -195,7 +234,7 @@ func (rs *rankRules) hasRightOfWay(a, b *ask) bool {
 	case a.app == b.app:
 		return askOrder(a, b) < 0
 	case own == other:
-		return own.policy.AppOrder == config.FIFO && isOlder(a, b) && b.created.After(b.app.submitted) || slices.Compare(rs.appRank(a.app), rs.appRank(b.app)) < 0
+		return own.policy.AppOrder == config.FIFO && isOlder(a, b) && b.created.After(b.app.submitted) || slices.Compare(rs.appRank(a.app, latest), rs.appRank(b.app, earliest)) < 0
 	case own.within(other) || other.within(own):
 		return false
 	}
@@ -207,5 +246,5 @@ func (rs *rankRules) hasRightOfWay(a, b *ask) bool {
 	}
 	// Under DRF a parent's rank depends on the leaf that it would serve.
 	return (own.parent.policy.QueueOrder != config.DRF || own.children+other.children == 0) &&
-		slices.Compare(rs.queueRank(own, a.app.queue), rs.queueRank(other, b.app.queue)) < 0
+		slices.Compare(rs.queueRank(own, a.app.queue, latest), rs.queueRank(other, b.app.queue, earliest)) < 0
 }

@@ -12,34 +12,44 @@ type roomRules struct {
 
 // plainPlaces counts where members surely fit, however they are packed: each is taken to
 // be as large as any, and as choosy as all. places counts on one node.
-func (rs *roomRules) plainPlaces(a *ask, places func(n *node, size amounts) int64) (count int64) {
+func (rs *roomRules) plainPlaces(a *ask, places func(n *node, size amounts) int64) (most int64) {
 	members := a.members()
 	var size amounts
 	for _, member := range members {
 		size = size.atLeast(member.size)
 	}
-	for _, n := range rs.m.nodes {
-		if find(members, func(b *ask) bool { return !rs.passes(b, n) || b.RequiredNode != "" && b.RequiredNode != n.id }) != nil {
-			continue
+	for _, site := range rs.m.sitesFor(a) {
+		var count int64
+		for _, n := range site {
+			if find(members, func(b *ask) bool { return !rs.passes(b, n) || b.RequiredNode != "" && b.RequiredNode != n.id }) != nil {
+				continue
+			}
+			if here := places(n, size); find(members, func(b *ask) bool { return b.loner }) != nil {
+				count += min(1, here)
+			} else {
+				count += here
+			}
 		}
-		if here := places(n, size); find(members, func(b *ask) bool { return b.loner }) != nil {
-			count += min(1, here)
-		} else {
-			count += here
-		}
+		most = max(most, count)
 	}
-	return count
+	return most
 }
 
 // mayFit reports whether the members of each size would have their places, were they alone.
 func (rs *roomRules) mayFit(a *ask, places func(member *ask, n *node) int64) bool {
-	return find(a.members(), func(member *ask) bool {
-		lacking := int64(len(filter(a.members(), func(b *ask) bool { return b.size == member.size && b.class == member.class })))
-		for _, n := range rs.m.nodes {
-			lacking -= places(member, n)
-		}
-		return lacking > 0
-	}) == nil
+	return slices.ContainsFunc(rs.m.sitesFor(a), func(site []*node) bool {
+		return find(a.members(), func(member *ask) bool {
+			lacking := int64(len(filter(a.members(), func(b *ask) bool { return b.size == member.size && b.class == member.class && b.Class == member.Class })))
+			for _, n := range site {
+				if member.Class != nil && member.Class.OnePerNode {
+					lacking -= min(1, places(member, n))
+				} else {
+					lacking -= places(member, n)
+				}
+			}
+			return lacking > 0
+		}) == nil
+	})
 }
 
 // hasRoom counts the reserved room that the ask may use, and the room it holds.
@@ -58,10 +68,15 @@ func hasSharedRoom(a *ask, n *node) bool {
 	return !n.drained && a.size.fitsIn(n.room())
 }
 
-// passes is the predicate, as it would be with the given work gone.
+// passes reports whether topology and predicates allow a node, with the given work gone.
 func (rs *roomRules) passes(a *ask, n *node, gone ...*ask) bool {
+	return a.mayUseRackOf(n) && rs.accepts(a, n, gone...)
+}
+
+// accepts is the predicate.
+func (rs *roomRules) accepts(a *ask, n *node, gone ...*ask) bool {
 	return n.taints&a.class == 0 && (!a.loner || find(rs.m.asks, func(b *ask) bool {
-		return b.loner && b != a && b.node == n && b.stage == allocated && !slices.Contains(gone, b)
+		return b.loner && b != a && (b.node == n && b.stage == allocated || b.assumed == n) && !slices.Contains(gone, b)
 	}) == nil)
 }
 

@@ -2,7 +2,21 @@ package reference
 
 import (
 	"slices"
+
+	"github.com/allot-scheduler/allot/internal/config"
 )
+
+// firstOfEachUser leaves of each application the asks that no other of its user's is sure to beat.
+func firstOfEachUser(apps []contender) (kept []contender) {
+	for _, c := range apps {
+		if len(c.asks) > 0 && !slices.ContainsFunc(apps, func(other contender) bool {
+			return other.sure && other.asks[0].app.user == c.asks[0].app.user && slices.Compare(fifoRank(other.asks[0].app), fifoRank(c.asks[0].app)) < 0
+		}) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
 
 // turnRules say whose turn it is.
 type turnRules struct {
@@ -29,7 +43,7 @@ type choice struct {
 // contender is an application's or a queue's choice, and its rank for each ask.
 type contender struct {
 	choice
-	rank func(*ask) rank
+	rank func(*ask, edge) rank
 }
 
 // contest keeps the asks that no sibling is sure to beat.
@@ -41,7 +55,7 @@ func contest(contenders []contender) (winners choice) {
 		}
 		var worst rank
 		for _, a := range c.asks {
-			if r := c.rank(a); slices.Compare(r, worst) > 0 {
+			if r := c.rank(a, latest); slices.Compare(r, worst) > 0 {
 				worst = r
 			}
 		}
@@ -51,7 +65,7 @@ func contest(contenders []contender) (winners choice) {
 	}
 	for _, c := range contenders {
 		for _, a := range c.asks {
-			if !winners.sure || slices.Compare(c.rank(a), bar) <= 0 {
+			if !winners.sure || slices.Compare(c.rank(a, earliest), bar) <= 0 {
 				winners.asks = append(winners.asks, a)
 			}
 		}
@@ -68,8 +82,11 @@ func (rs *turnRules) nextIn(q *queue) choice {
 	var apps, children []contender
 	for _, p := range rs.m.apps {
 		if p.queue == q && p.waiting > 0 {
-			apps = append(apps, contender{rs.nextOf(p), func(*ask) rank { return rs.ranks.appRank(p) }})
+			apps = append(apps, contender{rs.nextOf(p), func(_ *ask, at edge) rank { return rs.ranks.appRank(p, at) }})
 		}
+	}
+	if q.policy.AppOrder == config.Usage {
+		apps = firstOfEachUser(apps)
 	}
 	own := contest(apps)
 	if own.sure {
@@ -77,7 +94,7 @@ func (rs *turnRules) nextIn(q *queue) choice {
 	}
 	for _, child := range rs.m.queues {
 		if child.parent == q {
-			children = append(children, contender{rs.nextIn(child), func(a *ask) rank { return rs.ranks.queueRank(child, a.app.queue) }})
+			children = append(children, contender{rs.nextIn(child), func(a *ask, at edge) rank { return rs.ranks.queueRank(child, a.app.queue, at) }})
 		}
 	}
 	below := contest(children)

@@ -14,10 +14,14 @@ type hunt struct {
 	// owed says that its guarantee let it contend for that, and owedAll for anything.
 	owed, owedAll bool
 	victims       []*ask
+	// byShare says that only the queue's share can account for some victim.
+	byShare bool
 	// members are all the pending placeholders, if a gang of several preempts.
 	members []*ask
 	// rivals are other sets of victims that would have done.
 	rivals [][]*ask
+	// allowed is what each disruption budget allowed before the first victim.
+	allowed map[*msg.DisruptionBudget]int
 }
 
 func guarantorOf(q *queue) *queue {
@@ -38,7 +42,7 @@ type victimRules struct {
 func (rs *victimRules) mayPreempt(a *ask) bool {
 	leaf := a.app.queue
 	return rs.m.config.Preemption && a.MayPreempt && a.RequiredNode == "" && rs.m.now.Sub(a.created) >= leaf.policy.PreemptionDelay &&
-		(leaf.policy.PreemptWithin || guarantorOf(leaf) != nil) && rs.quota.withinLimits(a, false)
+		(leaf.policy.PreemptWithin || leaf.policy.ReclaimShare || guarantorOf(leaf) != nil) && rs.quota.withinLimits(a, false) && (rs.quota.withinBudgets(a) || rs.m.scheduledAt.Before(rs.m.now))
 }
 
 func (rs *victimRules) huntFor(a *ask, n *node) *hunt {
@@ -92,8 +96,8 @@ func canBeVictim(a *ask) bool {
 
 func canGoAlone(a *ask) bool { return canBeVictim(a) && !a.Placeholder }
 
-// objection returns the rule that keeps a hunt from taking victim, or "".
-func (rs *victimRules) objection(h *hunt, victim *ask) string {
+// objectionOnAnyGround returns a rule that keeps a hunt from taking victim whatever its ground, or "".
+func (rs *victimRules) objectionOnAnyGround(h *hunt, victim *ask) string {
 	leaf := victim.app.queue
 	switch {
 	case leaf.policy.PreemptionDisabled:
@@ -102,6 +106,19 @@ func (rs *victimRules) objection(h *hunt, victim *ask) string {
 		return "it is too young"
 	case !victim.size.overlaps(h.size) && !victim.Placeholder:
 		return "it has nothing that is asked for"
+	case leaf != h.ask.app.queue && !leaf.within(h.scope):
+		return "it is out of scope"
+	case outranks(victim, h.ask):
+		return "it has higher priority"
+	}
+	return ""
+}
+
+// objection returns the rule that keeps a hunt from taking victim for a guarantee or a priority, or "".
+func (rs *victimRules) objection(h *hunt, victim *ask) string {
+	switch leaf, rule := victim.app.queue, rs.objectionOnAnyGround(h, victim); {
+	case rule != "":
+		return rule
 	case leaf != h.ask.app.queue:
 		return rs.objectionBetweenQueues(h, victim)
 	case !leaf.policy.PreemptWithin || victim.Priority >= h.ask.Priority:
@@ -117,10 +134,8 @@ func (rs *victimRules) objectionBetweenQueues(h *hunt, victim *ask) string {
 	switch {
 	case h.guarantor == nil || !h.owed && !rs.m.withholds():
 		return "the asker is not owed what it is short of"
-	case leaf.within(h.guarantor) || !leaf.within(h.scope):
-		return "it is out of scope"
-	case outranks(victim, h.ask):
-		return "it has higher priority"
+	case leaf.within(h.guarantor):
+		return "it has the same guarantor"
 	}
 	strict := victim.preemptions > 0 || victim.TaskGroup != "" && victim.app.hasPreempted ||
 		!h.short.overlaps(h.guarantor.guaranteed.amounts) && !rs.m.withholds() && h.members == nil

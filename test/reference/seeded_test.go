@@ -43,6 +43,8 @@ func generate(in venue, seed uint64, trace io.Writer) (r run) {
 		if w.m.isProxied {
 			// These need events at once, and the proxy sends them late.
 			p.features &^= dynamicQueues | reserving | maintenance
+			p.features &^= declaring | disruptable // the interface has no words for these
+			p.features &^= budgeted                // the model keeps no log on the proxy's clock
 			if p.with(exact) {
 				p.features = p.features&^exact | gangs | runtimes
 			}

@@ -37,29 +37,32 @@ const maxPredicateCalls = 1_000_000 // in one step
 // shim takes the scheduler's calls, and hands each to its checks. Each call first catches up
 // with the events, so that the model sees holds and effects in the order in which they happened.
 type shim struct {
-	m          *model
-	log        *journal
-	edit       *editor
-	quota      *quotaRules
-	room       *roomRules
-	predicates *predicateChecks
-	windows    *windowChecks
-	bookings   *bookingChecks
-	gangs      *gangChecks
-	swaps      *swapChecks
-	timeouts   *timeoutChecks
-	placements *placementChecks
-	evictions  *evictionChecks
-	overruns   *overrunChecks
-	autoscaler *autoscalerChecks
+	m           *model
+	log         *journal
+	edit        *editor
+	quota       *quotaRules
+	room        *roomRules
+	predicates  *predicateChecks
+	windows     *windowChecks
+	bookings    *bookingChecks
+	gangs       *gangChecks
+	swaps       *swapChecks
+	timeouts    *timeoutChecks
+	placements  *placementChecks
+	evictions   *evictionChecks
+	overruns    *overrunChecks
+	autoscaler  *autoscalerChecks
+	disruptions *disruptionChecks
+	reclaims    *reclaimChecks
 
 	events events.Batch
 	// These describe the call into the scheduler that is under way.
 	answers        []answer
 	requestedQueue string
 	starting       *app
-	unheld         endedHold
+	unheld         []endedHold // since the last decision or predicate call
 	predicateCalls int
+	assumptions    int // of a rehearsal
 }
 
 func (sh *shim) NodeAccepted(id string) { sh.answered(nodeAccepted, id, "") }
@@ -116,14 +119,16 @@ func (sh *shim) Allocated(spec *msg.Ask, size resource.Vector, nodeID string) {
 		return
 	}
 	expect((sh.m.deciding || sh.m.isProxied) && !sh.m.paused && a.stage == pending, "%s was placed out of the blue", a.Key)
-	if sh.unheld.ask == a {
-		a.hold, a.held = sh.unheld.kind, sh.unheld.node
+	for _, ended := range sh.unheld {
+		if ended.ask == a {
+			a.hold, a.held = ended.kind, ended.node
+		}
 	}
 	sh.placements.checkPlacement(a, n)
 	if sh.starting == a.app {
 		a.app.state = msg.Running
 	}
-	sh.starting, sh.predicates.passed, sh.predicates.trying, sh.unheld = nil, nil, nil, endedHold{}
+	sh.starting, sh.predicates.passed, sh.predicates.trying, sh.unheld = nil, nil, nil, nil
 	sh.edit.allocate(a, n, sh.m.now)
 }
 
@@ -140,6 +145,7 @@ func (sh *shim) Released(spec *msg.Ask, why msg.Termination, message string) {
 	sh.m.tally()
 	switch why {
 	case msg.Preempted:
+		sh.disruptions.checkReleased(a, message)
 		if !sh.overruns.checkOverrun(a, message) {
 			sh.overruns.closeCut()
 			sh.evictions.checkEviction(a, message)
@@ -149,22 +155,40 @@ func (sh *shim) Released(spec *msg.Ask, why msg.Termination, message string) {
 	default:
 		sh.timeouts.checkTimeout(a)
 	}
+	if sh.evictions.hunt == nil {
+		sh.reclaims.forget()
+	}
 	if a.leaving = why; a.stage != allocated {
 		sh.edit.release(a)
 	}
 }
 
+func (sh *shim) BudgetsOf(spec *msg.Ask) []*msg.DisruptionBudget {
+	if a := sh.m.ask(spec.Key); a != nil {
+		return a.budgets
+	}
+	return nil
+}
+
+func (sh *shim) Evicting(spec *msg.Ask, eviction msg.Eviction) {
+	sh.catchUp()
+	sh.disruptions.checkEvicting(sh.m.ask(spec.Key), eviction)
+}
+
 func (sh *shim) Predicate(key, nodeID string, allocate bool) error {
 	a, n := sh.beginPredicate(key, nodeID)
-	if a.vacated == n && !allocate && !sh.room.passes(a, n) {
+	if a.vacated == n && !allocate && !sh.room.accepts(a, n) {
 		a.vacated, a.unannounced = nil, false // its swap is off
 	}
-	if !sh.room.passes(a, n) {
+	if !sh.room.accepts(a, n) {
 		sh.log.note(key, "refused by", nodeID, questions[allocate])
+		sh.log.reachIf(sh.assumptions > 0 && a.loner && find(a.members(), func(b *ask) bool { return b.assumed == n }) != nil, rehearsalRefused)
 		sh.predicates.noteRefusal(a, n)
 		return errRefused
 	}
-	sh.bookings.followBookings() // every decision ends on a predicate that passes
+	if sh.assumptions == 0 {
+		sh.bookings.followBookings() // every decision ends on a predicate that passes
+	}
 	sh.log.note(key, "passed by", nodeID, questions[allocate])
 	sh.predicates.passed = append(sh.predicates.passed, verdict{a, n, allocate})
 	return nil
@@ -180,7 +204,7 @@ func (sh *shim) PreemptionPredicate(key, nodeID string, victims []string, start 
 	for i, victim := range victims {
 		gone = append(gone, sh.m.ask(victim))
 		expect(gone[i] != nil && gone[i].node == n, "victim %s is not on %s", victim, nodeID)
-		if i >= start && sh.room.passes(a, n, gone...) {
+		if i >= start && sh.room.accepts(a, n, gone...) {
 			sh.bookings.followBookings()
 			return i, true
 		}
@@ -195,13 +219,14 @@ func (sh *shim) beginPredicate(key, nodeID string) (*ask, *node) {
 	sh.overruns.closeCut()
 	a, n := sh.m.ask(key), sh.m.node(nodeID)
 	expect(a != nil && n != nil && a.stage == pending, "predicates were asked of %s on %s, which is not pending or not there", key, nodeID)
+	expect(a.Class == nil || n.taints&a.class == 0, "predicates were asked of %s on %s, which its class excludes", key, nodeID)
 	if sh.predicateCalls++; sh.predicateCalls > maxPredicateCalls {
 		failf("predicates are called without end")
 	}
 	if sh.predicates.trying != a {
 		sh.predicates.endTrial()
 	}
-	sh.unheld, a.asked = endedHold{}, sh.m.now
+	sh.unheld, a.asked = nil, sh.m.now
 	a.app.calls++
 	return a, n
 }
@@ -220,7 +245,7 @@ func (sh *shim) NeedsNoNodes(_, key, reason string) {
 	sh.autoscaler.checkWithdrawal(sh.m.ask(key))
 }
 
-// endedHold is the last hold to end. A holder's placement follows it at once.
+// endedHold is a hold that has just ended. A holder's placement follows it at once.
 type endedHold struct {
 	ask  *ask
 	kind holdKind
@@ -239,7 +264,7 @@ func (sh *shim) catchUp() {
 			if a := sh.m.ask(e.Reference); a != nil && a.hold != noHold {
 				sh.log.note(e.Reference, "lets go of", e.Object)
 				sh.evictions.closeHunt()
-				sh.unheld, a.hold, a.held = endedHold{a, a.hold, a.held}, noHold, nil
+				sh.unheld, a.hold, a.held = append(sh.unheld, endedHold{a, a.hold, a.held}), noHold, nil
 			}
 		case e.Type == events.Queue && e.Change == events.Add && e.Detail == events.QueueDynamic:
 			q := sh.edit.addQueue(e.Object)
@@ -269,7 +294,7 @@ func (sh *shim) beginHold(a *ask, n *node) {
 	sh.m.tally()
 	kind := kindOfHold(a)
 	// When one hold replaces another, the application keeps its slot.
-	if ended := sh.unheld.ask; ended != nil && ended.app == a.app {
+	if slices.ContainsFunc(sh.unheld, func(ended endedHold) bool { return ended.ask.app == a.app }) {
 		a.app.holds++
 	}
 	expect(!sh.m.paused && a.stage == pending && a.hold == noHold && !sh.m.isHalted(a.app) && !sh.m.awaitsSwap(a) && sh.quota.canHaveSlot(a.app),
@@ -283,23 +308,26 @@ func (sh *shim) beginHold(a *ask, n *node) {
 	default:
 		expect(n.id == a.RequiredNode && (sh.quota.hasQuota(a, nil, false) || sh.quota.hasQuota(a, n, false)), "%s holds %s without quota, or requires another node", a.Key, n.id)
 	}
-	a.hold, a.held, sh.unheld = kind, n, endedHold{}
+	a.hold, a.held, sh.unheld = kind, n, nil
 }
 
 func (sh *shim) effect(words ...string) {
+	expect(sh.assumptions == 0, "an effect came during a rehearsal")
 	sh.catchUp()
 	sh.log.note(words...)
 }
 
 // returned follows every call into the scheduler.
 func (sh *shim) returned() {
+	expect(sh.assumptions == 0, "a rehearsal was left unfinished")
 	sh.catchUp()
 	sh.evictions.closeHunt()
 	sh.overruns.closeCut()
 	sh.gangs.closeAnnouncement()
+	sh.swaps.callOffExcluded()
 	sh.predicates.endTrial()
 	sh.timeouts.checkTimeoutsCame()
 	sh.bookings.followBookings()
 	sh.timeouts.noteWaitingGangs()
-	sh.m.deciding, sh.autoscaler.scan, sh.predicates.passed, sh.unheld = false, nil, nil, endedHold{}
+	sh.m.deciding, sh.autoscaler.scan, sh.predicates.passed, sh.unheld = false, nil, nil, nil
 }

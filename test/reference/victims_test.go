@@ -72,6 +72,11 @@ func isBetter(a *ask, rival, chosen []*ask) bool {
 	return rival[0] != chosen[0] && isOlder(chosen[0], rival[0])
 }
 
+// prefers puts disruption budgets before all else. Among sets that break one, it makes no claim.
+func (h *hunt) prefers(rival []*ask) bool {
+	return h.breaches(rival) == 0 && (h.breaches(h.victims) > 0 || isBetter(h.ask, rival, h.victims))
+}
+
 // plainVictims lists sets of work on n whose room would let a run: each single victim,
 // and the best of all that no guarantee covers. They are from its own queue, or else from others.
 func (rs *victimRules) plainVictims(a *ask, n *node, ownQueue bool) (sets [][]*ask) {
@@ -168,9 +173,10 @@ func (c *evictionChecks) checkPreference(h *hunt) {
 		switch isOwn := func(v *ask) bool { return v.app.queue == a.app.queue }; {
 		case isOwn(rival[0]) && !isOwn(first):
 			continue
-		case isOwn(first) && !isOwn(rival[0]) && !a.doubted, isOwn(first) == isOwn(rival[0]) && isBetter(a, rival, h.victims):
+		case isOwn(first) && !isOwn(rival[0]) && !a.doubted, isOwn(first) == isOwn(rival[0]) && h.prefers(rival):
 			failf("%s evicted %s, but should prefer %s", a.Key, keys(h.victims), keys(rival))
 		}
+		c.log.reachIf(h.breaches(rival) > h.breaches(h.victims) && isBetter(a, rival, h.victims), budgetSpared)
 		c.log.reachIf(protection(rival...) > protection(h.victims...), protectedSpared)
 		if len(rival) == 1 && len(h.victims) == 1 && rival[0] != first && protection(rival...) == protection(first) {
 			c.log.reachIf(rival[0].node == h.node && rival[0].Priority == first.Priority, olderSpared)
@@ -182,14 +188,14 @@ func (c *evictionChecks) checkPreference(h *hunt) {
 
 func (c *evictionChecks) checkRequiredPreference(a, victim *ask, lack amounts) {
 	ordinary := filter(c.m.asks, func(b *ask) bool {
-		return b.node == victim.node && canGoAlone(b) && b.Priority <= a.Priority && protection(b) == 0
+		return b.node == victim.node && canGoAlone(b) && b.Priority <= a.Priority && protection(b) == 0 && b.budgets == nil
 	})
-	expect(a.loner || protection(victim) == 0 || !lack.fitsIn(sizeOf(ordinary)), "%s evicted %s, but ordinary work would clear its node", a.Key, victim.Key)
+	expect(a.loner || protection(victim) == 0 && !victim.breached || !lack.fitsIn(sizeOf(ordinary)), "%s evicted %s, but ordinary work would clear its node", a.Key, victim.Key)
 }
 
 func (c *evictionChecks) checkShedPreference(victim *ask) {
 	ordinary := find(c.m.asks, func(b *ask) bool {
-		return canGoAlone(b) && b.app.queue == victim.app.queue && b.size == victim.size && protection(b) == 0
+		return canGoAlone(b) && b.app.queue == victim.app.queue && b.size == victim.size && protection(b) == 0 && b.budgets == nil
 	})
-	expect(ordinary == nil || protection(victim) == 0, "%s was shed before ordinary work of its size", victim.Key)
+	expect(ordinary == nil || protection(victim) == 0 && !victim.breached, "%s was shed before ordinary work of its size", victim.Key)
 }

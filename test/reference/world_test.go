@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"runtime/debug"
-	"strconv"
 	"strings"
 	"time"
 
@@ -41,6 +40,10 @@ type world struct {
 func (w *world) play(l line) {
 	name := l.name()
 	switch l[0] {
+	case "rehearse":
+		if w.log.steps == 1 {
+			w.engine.rehearse()
+		}
 	case "partition":
 		w.operator.draft.partition = l
 	case "queue":
@@ -66,13 +69,15 @@ func (w *world) play(l line) {
 		w.manager.apply(&msg.DrainNode{ID: name, Drained: l[0] == "drain"})
 	case "taint":
 		if n := w.m.node(name); n != nil {
-			n.taints, n.fickle = l.number("classes"), true
+			n.taints, n.fickle, n.retainted = l.number("classes"), true, true
+			w.manager.recheck()
 		}
 	case "relabel":
 		if n := w.m.node(name); n != nil {
 			n.taints, n.fickle, n.hasRefused, n.labels = l.number("classes"), true, false, n.labels+1
+			n.rack = l.get("rack")
 			w.predicates.relabel(n)
-			w.manager.apply(&msg.RelabelNode{ID: name, Attributes: map[string]string{"version": strconv.Itoa(n.labels)}})
+			w.manager.apply(&msg.RelabelNode{ID: name, Attributes: n.attributes()})
 		}
 	case "lose":
 		if n := w.m.node(name); n != nil {
@@ -96,6 +101,8 @@ func (w *world) play(l line) {
 		if a := w.m.ask(name); a != nil && a.leaving != msg.Stopped {
 			w.manager.confirm(a, l.has("again"))
 		}
+	case "allow":
+		w.shim.disruptions.budget(name).Allowed = int(l.number("count"))
 	case "reserve":
 		w.operator.playReserve(l)
 	case "close":
@@ -182,6 +189,8 @@ func (w *world) empty() {
 
 // engine is a way to reach the scheduler. Each call returns once its effects are in.
 type engine interface {
+	// rehearse starts afresh, with a shim that is a msg.Rehearser if there can be one.
+	rehearse()
 	apply(input msg.Input)
 	configure(text string, file *config.Config) error
 	// operate lends the scheduler to do, which must leave the model alone.
@@ -235,6 +244,7 @@ func (w *world) playAndCheck(l line) {
 	}
 	w.log.steps++
 	w.shim.predicateCalls = 0
+	w.shim.reclaims.forget()
 	began := w.m.now
 	w.outcomes.noteLine(l)
 	w.play(l)
