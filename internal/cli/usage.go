@@ -97,7 +97,7 @@ func historyRows(history *view.History, daily bool) [][]string {
 			add(consumer.Name, "", consumer.Hours)
 		}
 		for _, day := range consumer.Days {
-			add(consumer.Name, day.Day, day.Hours)
+			add(consumer.Name, day.Label(), day.Hours)
 		}
 	}
 	return table
@@ -112,12 +112,16 @@ func hoursText(resource string, hours float64) string {
 	return strconv.FormatFloat(hours, 'f', 2, 64)
 }
 
-// shareText gives a decayed share, such as "31.0% of vcore".
+// shareText gives a decayed share, such as "31.25% of vcore".
 func shareText(share *view.Share) string {
-	if share.Share == 0 {
+	switch percent := 100 * share.Share; {
+	case percent == 0:
 		return "0%"
+	case percent < 0.01:
+		return "<0.01% of " + share.Resource
+	default:
+		return fmt.Sprintf("%.2f%% of %s", percent, share.Resource)
 	}
-	return fmt.Sprintf("%.3g%% of %s", max(100*share.Share, 0.0001), share.Resource)
 }
 
 // showBudgets adds a table of budgets below another, if there are any.

@@ -65,7 +65,7 @@ func WriteCSV(to io.Writer, history *view.History, daily bool) error {
 			row(consumer.Hours, Text(consumer.Name), history.From, history.Until)
 		}
 		for _, day := range consumer.Days {
-			row(day.Hours, Text(consumer.Name), day.Day)
+			row(day.Hours, Text(consumer.Name), day.Label())
 		}
 	}
 	return out.Flush()

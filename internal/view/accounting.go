@@ -2,6 +2,7 @@ package view
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -37,7 +38,18 @@ type Consumer struct {
 // Day is one day of a consumer's history.
 type Day struct {
 	Day string `json:"day"`
+	// WholeMonth says that it stands for all of its month, since a very large history keeps
+	// the older months whole.
+	WholeMonth bool `json:"wholeMonth,omitempty"`
 	Consumption
+}
+
+// Label names the day, or the month that it stands for.
+func (d *Day) Label() string {
+	if d.WholeMonth {
+		return strings.TrimSuffix(d.Day, "-01")
+	}
+	return d.Day
 }
 
 // Consumption is the same usage in two units.
@@ -47,10 +59,10 @@ type Consumption struct {
 	Seconds map[string]json.Number `json:"seconds"`
 }
 
-// Share is the decayed usage of a queue, or of a user in one queue.
+// Share is the decayed usage of a queue, or of a user or group in one queue.
 type Share struct {
 	Name string `json:"name"`
-	// Queue is the parent of a queue, or the leaf of a user.
+	// Queue is the parent of a queue, or the leaf of a user or group.
 	Queue string `json:"queue,omitempty"`
 	// Share is the dominant one, of Resource: 1 after holding all the cluster's for ever.
 	Share    float64 `json:"share"`

@@ -34,8 +34,8 @@ type Options struct {
 	// Config is the text of the queue file for shims that send none. Empty means one
 	// open partition with a queue per namespace.
 	Config string
-	// StateDir keeps run-time reservations and suspensions across restarts. Without
-	// it they last as long as the Core, and the HTTP routes that make them refuse.
+	// StateDir keeps run-time reservations, suspensions and usage across restarts. Without it
+	// they last as long as the Core, and the HTTP routes that make the first two refuse.
 	StateDir string
 
 	// HTTPAddr is the host:port of REST, metrics and the dashboard, and GRPCAddr that

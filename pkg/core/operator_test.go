@@ -153,8 +153,10 @@ func TestRefusedRequestsChangeNothing(t *testing.T) {
 
 	wantReservations(t, c, ReservationStatus{Reservation: kept, Idle: vcores(2)})
 	wantSuspensions(t, c)
-	embed(t, c, "second", "")
-	want(c.Unreserve(ctx, Partition{}, "kept", nil), ErrInvalid)
+	two := startCore(t, Options{})
+	embed(t, two, "rm", "")
+	embed(t, two, "second", "")
+	want(two.Unreserve(ctx, Partition{}, "kept", nil), ErrInvalid)
 }
 
 func TestAbandonedRequestNeverApplies(t *testing.T) {

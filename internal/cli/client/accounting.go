@@ -26,7 +26,7 @@ func (c *Client) History(ctx context.Context, s Selection, q HistoryQuery) (hist
 	return history, err
 }
 
-// Shares returns the decayed usage of queues or users, by name. With ranked it is only of
+// Shares returns the decayed usage of queues or users, the largest first. With ranked it is only of
 // those that are sorted by it.
 func (c *Client) Shares(ctx context.Context, s Selection, by view.Kind, ranked bool) (view.Page[view.Share], error) {
 	return orNone(list[view.Share](ctx, c, view.SharesPath, s, map[string]string{"by": string(by), "ranked": strconv.FormatBool(ranked)}))

@@ -106,6 +106,8 @@ paths:
         - {name: until, in: query, description: "The first day or month that is left out. By default, tomorrow", schema: {type: string}}
         - {name: queue, in: query, description: "Keeps the work in this queue and below it", schema: {type: string}}
         - {$ref: "#/components/parameters/name"}
+        - {$ref: "#/components/parameters/parent"}
+        - {name: sort, in: query, description: "A resource: the most hours of it come first. By default, the order is by name", schema: {type: string}}
         - {name: daily, in: query, description: "Adds each day", schema: {type: boolean, default: false}}
         - {name: format, in: query, description: "As CSV, all rows come unless limit is given", schema: {type: string, enum: [json, csv], default: json}}
       responses:
@@ -118,14 +120,15 @@ paths:
   /usage/shares:
     get:
       operationId: listShares
-      summary: Decayed shares of usage, by name
+      summary: Decayed shares of usage, the largest first
       parameters:
         - {$ref: "#/components/parameters/partition"}
         - {$ref: "#/components/parameters/rm"}
         - {$ref: "#/components/parameters/search"}
         - {$ref: "#/components/parameters/offset"}
         - {$ref: "#/components/parameters/limit"}
-        - {name: by, in: query, description: "Whose shares", schema: {type: string, enum: [queue, user], default: queue}}
+        - {name: by, in: query, description: "Whose shares", schema: {type: string, enum: [queue, user, group], default: queue}}
+        - {$ref: "#/components/parameters/parent"}
         - {$ref: "#/components/parameters/name"}
         - {name: ranked, in: query, description: "Keeps those that are sorted by usage", schema: {type: boolean, default: false}}
       responses:
@@ -453,6 +456,7 @@ components:
     rm: {name: rm, in: query, description: "The resource manager's ID, if several have the partition", schema: {type: string}}
     search: {name: search, in: query, description: "Part of a name, in any case", schema: {type: string}}
     name: {name: name, in: query, description: "Keeps those with this very name", schema: {type: string}}
+    parent: {name: parent, in: query, description: "By queue: keeps the children of the queue with this path", schema: {type: string}}
     offset: {name: offset, in: query, description: "How many items to skip", schema: {type: integer, minimum: 0, default: 0}}
     limit: {name: limit, in: query, description: "The most items to return", schema: {type: integer, minimum: 0, maximum: 10000, default: 100}}
     nodeCondition: {name: only, in: query, description: "Keeps the nodes in this condition", schema: {type: string, enum: [all, drained, cordoned, maintenance, reserved, held, booked], default: all}}
@@ -662,6 +666,7 @@ components:
       required: [day, hours, seconds]
       properties:
         day: {type: string}
+        wholeMonth: {type: boolean, description: "`wholeMonth` says that it stands for all of its month, since a very large history keeps the older months whole."}
         hours: {$ref: "#/components/schemas/Hours"}
         seconds: {type: object, additionalProperties: {type: integer}, description: "`seconds` holds exact integers, which may need more than 64 bits."}
     Effect:
@@ -1036,11 +1041,11 @@ components:
         new: {type: string}
     Share:
       type: object
-      description: "Share is the decayed usage of a queue, or of a user in one queue."
+      description: "Share is the decayed usage of a queue, or of a user or group in one queue."
       required: [name, share, weight, ranked, halfLifeSeconds]
       properties:
         name: {type: string}
-        queue: {type: string, description: "`queue` is the parent of a queue, or the leaf of a user."}
+        queue: {type: string, description: "`queue` is the parent of a queue, or the leaf of a user or group."}
         share: {type: number, format: double, description: "Share is the dominant one, of `resource`: 1 after holding all the cluster's for ever."}
         resource: {type: string}
         weight: {type: number, format: double}

@@ -49,7 +49,7 @@ func Command() *cobra.Command {
 	set.StringVar(&f.config, "config", "", "queue `file` for shims that register without one")
 	set.StringVar(&f.grpcAddr, "grpc-addr", "", "`address` for shims, such as 127.0.0.1:9090 (default: no gRPC)")
 	set.StringVar(&f.httpAddr, "http-addr", "127.0.0.1:9080", "`address` for REST, metrics and the dashboard; empty for none")
-	set.StringVar(&f.stateDir, "state-dir", "", "`directory` that keeps reservations and suspensions")
+	set.StringVar(&f.stateDir, "state-dir", "", "`directory` that keeps reservations, suspensions and the history of usage")
 	set.BoolVar(&f.demo, "demo", false, "attach a simulated cluster")
 	set.StringVar(&f.tokenFile, "token-file", "", "`file` with the bearer token (default: $"+tokenVariable+")")
 	set.StringVar(&f.tlsCert, "tls-cert", "", "PEM `file` with the server's certificate chain")

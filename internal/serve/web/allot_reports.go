@@ -8,7 +8,11 @@ import (
 )
 
 // addReportRoutes adds the routes of usage over time, and the description of all routes.
-func (s *Server) addReportRoutes(_ view.Operator) {
+func (s *Server) addReportRoutes(operator view.Operator) {
+	api := &accountingAPI{directory: s.directory, operator: operator}
+	s.router.add(http.MethodGet, view.HistoryPath, s.directory.bounded(api.getHistory))
+	s.router.add(http.MethodGet, view.SharesPath, s.directory.bounded(api.listShares))
+	s.router.add(http.MethodGet, view.BudgetsPath, s.directory.bounded(api.listBudgets))
 	s.router.add(http.MethodGet, openapi.Path, s.directory.bounded(getOpenAPI))
 }
 
