@@ -43,6 +43,7 @@ func (m *Monitor) gather(named int) []*dto.MetricFamily {
 		e.nodes(survey.Census)
 		e.queues(survey, named)
 	}
+	e.budgets(t.budgets)
 	e.allot(m, t)
 	e.runtime()
 	return e.gathered()
@@ -130,6 +131,7 @@ var blockers = []msg.Blocker{
 	msg.Paused, msg.Suspended, msg.AwaitsSwap, msg.AwaitsVictims, msg.QueueApps, msg.UserApps, msg.GroupApps,
 	msg.UserLimit, msg.GroupLimit, msg.QueueMax, msg.RequiredNode, msg.NoNodes, msg.TooLarge, msg.Predicates,
 	msg.NodeRoom, msg.Withheld, msg.GangAdmission, msg.Backoff, msg.Booked, msg.Originators, msg.AwaitsTurn,
+	msg.QueueBudget, msg.UserBudget, msg.GroupBudget,
 }
 
 func (e *exposition) allot(m *Monitor, t *totals) {

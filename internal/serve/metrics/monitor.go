@@ -5,6 +5,7 @@ package metrics
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -49,6 +50,7 @@ type watch struct {
 	surveys  []*survey
 	counted  stamp
 	restEnds time.Time
+	budgets  budgetSample
 
 	audit     inspect.Audit
 	audited   stamp
@@ -115,9 +117,10 @@ func (m *Monitor) tick(ctx context.Context, now time.Time) {
 		}
 		count := w.counted != current && !now.Before(w.restEnds)
 		audit := w.audited != current && auditDue(manager, now.Sub(w.auditedAt))
-		if !w.surveying && (count || audit) {
+		workRuns := slices.ContainsFunc(w.partitions, func(p inspect.Partition) bool { return p.Allocations > 0 })
+		if due := (chores{count, count || w.budgets.outdated(now, workRuns), audit}); !w.surveying && due != (chores{}) {
 			w.surveying = true
-			m.running.Go(func() { m.survey(ctx, manager, w, count, audit) })
+			m.running.Go(func() { m.survey(ctx, manager, w, due) })
 		}
 	}
 	for _, ended := range m.watches {
@@ -151,10 +154,19 @@ func (m *Monitor) sample(ctx context.Context, manager *inspect.Manager, w *watch
 	}
 }
 
-// survey does the reads whose cost grows with the cluster.
-func (m *Monitor) survey(ctx context.Context, manager *inspect.Manager, w *watch, count, audit bool) {
-	if count {
-		began := time.Now()
+// chores are the reads whose cost grows with the cluster.
+type chores struct{ count, budgets, audit bool }
+
+func (m *Monitor) survey(ctx context.Context, manager *inspect.Manager, w *watch, due chores) {
+	began := time.Now()
+	if due.budgets {
+		if budgets, err := sampleBudgets(ctx, manager); err == nil {
+			m.mu.Lock()
+			w.budgets = budgets
+			m.mu.Unlock()
+		}
+	}
+	if due.count {
 		if surveys, err := takeSurveys(ctx, manager); err == nil {
 			m.mu.Lock()
 			w.surveys, w.counted = surveys, stampOf(manager)
@@ -162,7 +174,7 @@ func (m *Monitor) survey(ctx context.Context, manager *inspect.Manager, w *watch
 			m.mu.Unlock()
 		}
 	}
-	if audit {
+	if due.audit {
 		if result, err := manager.Audit(ctx); err == nil {
 			m.mu.Lock()
 			w.audit, w.audited, w.auditedAt = result, stampOf(manager), time.Now()
@@ -198,6 +210,7 @@ type totals struct {
 	apps                     [msg.AppStates]int
 	allocations, pendingAsks int
 	surveys                  []*survey
+	budgets                  []budgetSample
 	lastRefused              refusalTimes
 }
 
@@ -207,6 +220,7 @@ func (m *Monitor) sum() *totals {
 	for _, w := range m.watches {
 		t.Add(&w.counters)
 		t.surveys = append(t.surveys, w.surveys...)
+		t.budgets = append(t.budgets, w.budgets)
 		for i := range w.partitions {
 			partition := &w.partitions[i]
 			t.allocations += partition.Allocations

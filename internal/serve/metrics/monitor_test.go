@@ -14,11 +14,13 @@ import (
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/usage"
 )
 
 // fakeLoop is a resource manager whose state the test sets.
 type fakeLoop struct {
 	inspect.Reader
+	inspect.LedgerReader
 
 	mu            sync.Mutex
 	pulse         inspect.Pulse
@@ -27,6 +29,7 @@ type fakeLoop struct {
 	counters      inspect.Counters
 	queues        []inspect.Queue
 	backlogs      map[string]*inspect.Backlog
+	budgets       func() []usage.BudgetStatus
 	audit         inspect.Audit
 	reads, audits int
 }
