@@ -253,7 +253,7 @@ func DescribeBudget(status *usage.BudgetStatus, verb string) string {
 	}
 	var amounts []string
 	for _, name := range status.Resources() {
-		amounts = append(amounts, fmt.Sprintf("%s of %s %s hours", hoursText(name, status.Used[name]), resource.FormatAmount(name, status.Hours[name]), name))
+		amounts = append(amounts, fmt.Sprintf("%s of %s %s hours", hoursText(name, status.Used[name]), hoursText(name, usage.Product(status.Hours[name], 3600)), name))
 	}
 	return fmt.Sprintf("%s `%s` %s its budget for the %s%s: %s", status.Kind, status.Name, verb, status.Period, where, strings.Join(amounts, ", "))
 }
