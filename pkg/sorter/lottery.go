@@ -85,13 +85,46 @@ func (o *Order[T]) drawEach(filter demand.Filter, visit func(*Entry[T]) bool) {
 		for _, g := range drawn.groups {
 			g.left = len(g.members)
 		}
+		misses, patience := 0, firstPatience
 		for e := drawn.draw(o.lottery.source); e != nil; e = drawn.draw(o.lottery.source) {
-			if filter.Admits(e.own) && !visit(e) {
-				return false
+			if filter.Admits(e.own) {
+				if !visit(e) {
+					return false
+				}
+			} else if misses++; misses == patience {
+				o.narrow(drawn, filter, patience)
+				patience *= 2
 			}
 		}
 		return true
 	})
+}
+
+// firstPatience is how many draws may miss before the tree is first asked.
+const firstPatience = 4
+
+// narrow leaves in the round only those that the filter admits, if the tree finds at most
+// limit. Drawing is quick where many are admitted and the tree where few are, so the two take
+// turns. Neither changes the chances of those that are admitted.
+func (o *Order[T]) narrow(c *class[T], filter demand.Filter, limit int) {
+	var admitted []*Entry[T]
+	o.root.each(filter, nil, func(e *Entry[T]) bool {
+		if t := e.ticket; t.group.class == c && t.index < t.group.left {
+			admitted = append(admitted, e)
+		}
+		return len(admitted) <= limit && e.key[0] <= c.word
+	})
+	if len(admitted) > limit {
+		return
+	}
+	for _, g := range c.groups {
+		g.left = 0
+	}
+	for _, e := range admitted {
+		g := e.ticket.group
+		g.swap(e.ticket.index, g.left)
+		g.left++
+	}
 }
 
 func (c *class[T]) draw(source *rand.Rand) *Entry[T] {

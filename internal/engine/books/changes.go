@@ -29,8 +29,8 @@ type Changes struct {
 	Apps []*App
 	// Limits have tightened or loosened. The line reads them.
 	Limits []LimitChange
-	// Total says how the cluster's capacity has moved. The line reads it.
-	Total TotalChange
+	// Total says that the cluster's capacity has moved. The line reads it.
+	Total bool
 	// Unplaced have more asks waiting, in a queue that backs off. The line reads them.
 	Unplaced collections.Roster[*App]
 
@@ -65,16 +65,6 @@ type Asker struct {
 	Queue *Queue
 	From  Instant
 }
-
-// TotalChange says how far a change of the cluster's capacity reaches.
-type TotalChange uint8
-
-// The reaches, least first.
-const (
-	SameTotal  TotalChange = iota
-	TotalGrew              // only shares measured against the cluster have changed
-	TotalOther             // any share can have
-)
 
 const maxClearing = 16
 

@@ -126,7 +126,7 @@ func (s *Nodes) AnyLargeEnough(size resource.Vector) bool {
 func (s *Nodes) Add(in *msg.AddNode) *Node {
 	n := &Node{Node: nodes.Node{ID: in.ID, Capacity: in.Capacity}}
 	n.setAttributes(in.Attributes)
-	s.totalWillChange(nil, n.Capacity)
+	s.books.Changes.Total = true
 	s.Index.Add(&n.Node)
 	if int(n.Slot) == len(s.BySlot) {
 		s.BySlot = append(s.BySlot, nil)
@@ -146,7 +146,7 @@ func (s *Nodes) Open(n *Node, schedulable bool) {
 
 // Resize replaces a node's capacity. It evicts nothing.
 func (s *Nodes) Resize(n *Node, capacity resource.Vector) {
-	s.totalWillChange(n.Capacity, capacity)
+	s.books.Changes.Total = true
 	s.dropKind(n)
 	s.Index.Resize(&n.Node, capacity)
 	s.addKind(n)
@@ -162,7 +162,7 @@ func (s *Nodes) Remove(n *Node) {
 	s.books.Classes.forget(n)
 	s.books.Scopes.forget(n)
 	s.books.Levels.remove(n)
-	s.totalWillChange(n.Capacity, nil)
+	s.books.Changes.Total = true
 	s.dropKind(n)
 	s.Index.Remove(&n.Node)
 	s.BySlot[n.Slot] = nil
@@ -181,14 +181,6 @@ func (s *Nodes) changed(n *Node) {
 func (s *Nodes) layoutChanged() {
 	s.Layout++
 	s.books.Changes.Note(NodesChanged)
-}
-
-func (s *Nodes) totalWillChange(from, to resource.Vector) {
-	total := &s.books.Changes.Total
-	*total = max(*total, TotalGrew)
-	if !from.FitsIn(to) || slices.ContainsFunc(to, func(e resource.Entry) bool { return s.Index.Total.Get(e.ID) == 0 }) {
-		*total = TotalOther
-	}
 }
 
 func (s *Nodes) addKind(n *Node) {

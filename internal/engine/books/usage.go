@@ -113,20 +113,9 @@ func (s *Usage) ChargeRecovered(a *Ask) {
 	}
 }
 
-// Scale returns what a queue measures the usage of its children or users against.
-func (s *Usage) Scale(policy *config.Policy) usage.Scale {
-	return usage.Scale{Names: s.books.Env.Names, Total: &s.books.Nodes.Index.Total, Exclude: policy.DRFExclude}
-}
-
-// OfQueue returns a queue's standing among its siblings.
-func (s *Usage) OfQueue(q *Queue) usage.Standing {
-	return q.Usage.Standing(s.books.Env.Second(), s.Scale(q.rankedBy()), q.Policy.Weight)
-}
-
 // QueueRank is lower for the sibling that has used less for its weight; see usage.Standing.
-func (s *Usage) QueueRank(q *Queue) float64 { return s.OfQueue(q).Rank }
-
-// OfUser returns the standing of an application's user in its queue.
-func (s *Usage) OfUser(app *App) usage.Standing {
-	return app.Usage.Standing(s.books.Env.Second(), s.Scale(&app.Queue.Policy))
+func (s *Usage) QueueRank(q *Queue) float64 {
+	env := s.books.Env
+	scale := usage.Scale{Names: env.Names, Total: &s.books.Nodes.Index.Total, Exclude: q.rankedBy().DRFExclude}
+	return q.Usage.Standing(env.Second(), scale, q.Policy.Weight).Rank
 }

@@ -35,7 +35,7 @@ func (r *ranks) dominantShare(br *branch, sum *resource.Sum) (largest float64, o
 	var dominant sorter.Dominant[resource.ID]
 	for id, amount := range sum.All() {
 		if !r.excludes(br, id) {
-			dominant.Consider(id, amount, r.books.Nodes.Index.Total.Get(id))
+			dominant.Consider(id, amount, r.total.Get(id))
 		}
 	}
 	return dominant.Share, dominant.Resource
@@ -79,8 +79,8 @@ func (r *ranks) updateDominant(br *branch) {
 	br.drf.dominant, br.drf.rested = dominant, rested
 }
 
-// exhaustionChanged updates the list of resources of which none is left.
-func (r *ranks) exhaustionChanged() bool {
+// followExhaustion updates the list of resources of which none is left, and the keys that read it.
+func (r *ranks) followExhaustion() {
 	var store [8]resource.ID
 	exhausted := store[:0]
 	for id, amount := range r.books.Queues.Root.Consumption().All() {
@@ -89,10 +89,12 @@ func (r *ranks) exhaustionChanged() bool {
 		}
 	}
 	if slices.Equal(exhausted, r.exhausted) {
-		return false
+		return
 	}
 	r.exhausted = append(r.exhausted[:0], exhausted...)
-	return true
+	for _, br := range r.byExhaustion.Take() {
+		br.touch()
+	}
 }
 
 // parentShare ranks a parent for a leaf with the given dominant resource.
@@ -116,6 +118,9 @@ func (r *ranks) leastDRFShare(br *branch) float64 {
 	if br.Children.Len() == 0 || br.drf.dominants.IsEmpty() {
 		share, _ := r.dominantShare(br, br.Consumption())
 		return share
+	}
+	if !br.drf.resting.IsZero() {
+		r.byExhaustion.Add(br)
 	}
 	least := math.Inf(1)
 	for dominant := range br.drf.dominants.All {

@@ -18,11 +18,11 @@ func (l *Line) Flush() {
 		l.readLimits()
 	}
 	root := l.branchOf(b.Queues.Root)
-	if l.ranks.usesDRF && l.ranks.exhaustionChanged() {
-		b.Changes.Total = max(b.Changes.Total, books.TotalGrew)
+	if l.ranks.usesDRF {
+		l.ranks.followExhaustion()
 	}
-	if b.Changes.Total != books.SameTotal {
-		l.touchFloating()
+	if b.Changes.Total || l.ranks.overgrown {
+		l.noteTotal(root)
 	}
 	if l.ticks.first != 0 {
 		l.ticks.expire(b.Env.Second())
@@ -56,29 +56,6 @@ func (br *branch) touch() {
 			br.parent.dirtyChildren = append(br.parent.dirtyChildren, br)
 		}
 	}
-}
-
-// touchFloating follows a change of the cluster's total.
-func (l *Line) touchFloating() {
-	b, r := l.books, &l.ranks
-	if b.Changes.Total == books.TotalOther {
-		b.Queues.Root.Walk(func(q *books.Queue) { l.branchOf(q).touch() })
-	}
-	for _, br := range r.floatingBranches {
-		if br.floating = false; !br.Pruned {
-			br.touch()
-		}
-	}
-	for _, pl := range r.floatingPlaces {
-		if pl.floating = false; pl.lane != nil {
-			b.Changes.TouchApp(pl.app)
-		}
-	}
-	for _, ln := range r.floatingLanes {
-		ln.floating = false
-		ln.touchIfWaiting()
-	}
-	r.floatingBranches, r.floatingPlaces, r.floatingLanes, b.Changes.Total = nil, nil, nil, books.SameTotal
 }
 
 func (l *Line) refreshApp(app *books.App) {
@@ -140,6 +117,9 @@ func (l *Line) refreshBranch(br *branch) {
 	}
 	br.dirty, br.dirtyChildren, br.dirtyLanes = false, br.dirtyChildren[:0], br.dirtyLanes[:0]
 	br.full = false
+	if l.ranks.byExhaustion.Len() > 0 {
+		l.ranks.byExhaustion.Remove(br)
+	}
 	if br.usage.servedQueue != nil || br.usage.servedApp != nil {
 		l.relieve(br)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/engine/books"
+	"github.com/allot-scheduler/allot/internal/engine/collections"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/pkg/sorter"
 )
@@ -14,14 +15,12 @@ import (
 // ranks works out the keys by which applications and queues are ordered.
 type ranks struct {
 	books *books.Books
-	// A key floats if it was computed from the cluster's total, and so must be computed
-	// again when that changes.
-	floatingBranches []*branch
-	floatingPlaces   []*place
-	floatingLanes    []*lane
-	usesDRF          bool
+	floats
+	usesDRF bool
 	// exhausted are the resources of which none is left, kept while usesDRF.
 	exhausted []resource.ID
+	// byExhaustion are the parents whose key could change with that list.
+	byExhaustion collections.Roster[*branch]
 }
 
 // endOfUsage closes a list of shares in a key, so that a shorter list sorts first.
@@ -101,7 +100,7 @@ func (r *ranks) queueKey(key sorter.Key, br *branch) sorter.Key {
 	case config.DRF:
 		return br.drfKey(key, r.leastDRFShare(br))
 	case config.Usage:
-		return br.usageKey(key, r.books.Usage.OfQueue(br.Queue))
+		return br.usageKey(key, r.standingOfQueue(br))
 	case config.Random:
 		return append(br.appendRank(key, 0), int64(br.Seq))
 	}
@@ -123,6 +122,7 @@ func (br *branch) appendRank(key sorter.Key, share float64) sorter.Key {
 // nearest max, else of the cluster.
 func (r *ranks) fairShare(br *branch) float64 {
 	var fixed, floating float64
+	var ofCluster bool
 	capped := br.Queue.Queue
 	for capped != nil && capped.Max == nil {
 		capped = capped.Parent
@@ -141,36 +141,20 @@ func (r *ranks) fairShare(br *branch) float64 {
 		} else if defined {
 			fixed = max(fixed, float64(amount)/float64(whole))
 		} else {
-			floating = max(floating, r.clusterShare(id, amount))
+			floating, ofCluster = max(floating, r.clusterShare(id, amount)), true
 		}
 	}
 	if floating > fixed {
 		r.floatBranch(br)
+	} else if ofCluster {
+		r.floatIfShrunk(br)
 	}
 	return max(fixed, floating)
 }
 
 func (r *ranks) clusterShare(id resource.ID, amount int64) float64 {
-	if total := r.books.Nodes.Index.Total.Get(id); total > 0 {
+	if total := r.total.Get(id); total > 0 {
 		return float64(amount) / float64(total)
 	}
 	return 0
-}
-
-// floatBranch and floatPlace note a floating key. A list that outgrows what is alive is
-// flushed like a change of the total, so that it keeps nothing for long.
-func (r *ranks) floatBranch(br *branch) {
-	if !br.floating {
-		if br.floating, r.floatingBranches = true, append(r.floatingBranches, br); len(r.floatingBranches) > 2*r.books.Queues.Len() {
-			r.books.Changes.Total = max(r.books.Changes.Total, books.TotalGrew)
-		}
-	}
-}
-
-func (r *ranks) floatPlace(pl *place) {
-	if !pl.floating {
-		if pl.floating, r.floatingPlaces = true, append(r.floatingPlaces, pl); len(r.floatingPlaces) > 2*len(r.books.Apps.ByID) {
-			r.books.Changes.Total = max(r.books.Changes.Total, books.TotalGrew)
-		}
-	}
 }

@@ -50,11 +50,10 @@ func (l *Line) laneFor(pl *place) *lane {
 	return ln
 }
 
-// moveBehind sends an application to the lane of a limit that has refused it.
-func (l *Line) moveBehind(pl *place, limit *ugm.Usage) {
-	if limit.IsGroup {
-		pl.limitedBy.Group = pl.app.Account.Group
-	} else {
+// moveBehind sends an application to the lane of the limits that have just refused it, and of
+// no others. So the users of a full group share one lane, whatever their own limits did before.
+func (l *Line) moveBehind(pl *place, refusers ugm.Account) {
+	if pl.limitedBy = refusers; pl.branch.Policy.AppOrder == config.Usage {
 		pl.limitedBy.User = pl.app.Account.User
 	}
 	if pl.limitedBy != pl.lane.account {

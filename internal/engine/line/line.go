@@ -46,7 +46,7 @@ type branch struct {
 	priorities collections.Tally[int32]
 	priority   collections.Vote[int32]
 
-	dirty, floating bool
+	dirty, floating, floatsIfShrunk bool
 	// full says that its max refuses all of its own applications' asks, until it is re-keyed.
 	// A front that has merged demands can fail to show that.
 	full          bool
@@ -129,15 +129,17 @@ func (br *branch) offsetPriority() collections.Vote[int32] {
 
 // AppKey appends the key of an application, whether or not it is blocked.
 func (l *Line) AppKey(key sorter.Key, app *books.App) sorter.Key {
+	l.catchUp()
 	start := len(key)
 	if key = l.ranks.appKey(key, l.placeOf(app)); app.Queue.Policy.AppOrder == config.Usage {
-		key = slices.Insert(key, start+rankPosition(app.Queue), rankWord(l.books.Usage.OfUser(app)))
+		key = slices.Insert(key, start+rankPosition(app.Queue), rankWord(l.ranks.standingOfUser(app)))
 	}
 	return key
 }
 
 // QueueKey appends the key of a queue other than the root, whether or not it is blocked.
 func (l *Line) QueueKey(key sorter.Key, q *books.Queue) sorter.Key {
+	l.catchUp()
 	return l.ranks.queueKey(key, l.branchOf(q))
 }
 
@@ -147,6 +149,11 @@ func (l *Line) applyPolicy(br *branch) {
 	br.laneOrder.Randomize(l.sourceFor(br.Policy.AppOrder))
 	br.drf = drfState{}
 	l.ranks.usesDRF = l.ranks.usesDRF || br.Policy.QueueOrder == config.DRF
+	if br.Policy.AppOrder == config.Shortest || br.Policy.OriginatorShare < 1 {
+		if l.ranks.eager = true; l.ranks.stale {
+			l.touchFloating()
+		}
+	}
 	br.touch()
 }
 
@@ -161,7 +168,7 @@ func (l *Line) sourceFor(order config.Order) *rand.Rand {
 func (l *Line) Reset() {
 	l.readLimits()
 	clear(l.laneWaiters)
-	l.ranks.usesDRF = false
+	l.ranks.usesDRF, l.ranks.eager = false, false
 	l.books.Queues.Root.Walk(func(q *books.Queue) {
 		br := l.branchOf(q)
 		for _, child := range q.Children.Items {

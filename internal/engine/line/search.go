@@ -29,7 +29,10 @@ const maxDoubted = 16
 // says that an earlier one may lack only room.
 func (l *Line) Next() (s *books.Shape, passedOver bool) {
 	b, root := l.books, l.books.Queues.Root
-	if l.flowing {
+	if l.ranks.stale && l.find(root, Goal{}) == nil {
+		return nil, l.search.passedOver
+	}
+	if l.catchUp(); l.flowing {
 		s = l.search.head(l.branchOf(root))
 	}
 	if s == nil {
@@ -59,6 +62,12 @@ func (l *Line) Next() (s *books.Shape, passedOver bool) {
 
 // First returns the first shape in the subtree of q that meets a goal, or nil.
 func (l *Line) First(q *books.Queue, wanted Goal) *books.Shape {
+	l.catchUp()
+	return l.find(q, wanted)
+}
+
+// find is First by the keys as they are.
+func (l *Line) find(q *books.Queue, wanted Goal) *books.Shape {
 	s := &l.search
 	s.goal, s.passedOver, s.cleared.branch, s.tight = wanted, false, nil, nil
 	found := s.inBranch(l.branchOf(q))
@@ -75,6 +84,8 @@ type search struct {
 	branch  *branch
 	account ugm.Account
 	place   *place // set among an application's shapes
+	// refusers are the parts of its account that have refused any of those.
+	refusers ugm.Account
 
 	// doubts has every estimate count as one that no booking of an ask trusts.
 	passedOver, doubts bool
@@ -127,8 +138,12 @@ func (s *search) admitsOne(d demand.Demand) bool {
 		return false
 	}
 	limit := s.line.refuser(s.account, d)
-	if limit != nil && s.place != nil {
-		s.line.moveBehind(s.place, limit)
+	switch {
+	case limit == nil || s.place == nil:
+	case limit.IsGroup:
+		s.refusers.Group = s.account.Group
+	default:
+		s.refusers.User = s.account.User
 	}
 	s.ownMaxOnly = s.ownMaxOnly && limit == nil
 	return limit == nil
@@ -242,12 +257,16 @@ func (s *search) inLane(ln *lane) (found match) {
 		s.books.Env.Stats.AppVisits++
 		pl := e.Client
 		s.standIn(ln.branch, pl.app.Account, pl)
+		s.refusers = ugm.Account{}
 		pl.app.Shapes.Each(s, func(e *sorter.Entry[*books.Shape]) bool {
 			if s.goal.Accepts == nil || s.goal.Accepts(e.Client) {
 				found = match{e.Client, pl}
 			}
 			return found.shape == nil
 		})
+		if s.refusers != (ugm.Account{}) {
+			s.line.moveBehind(pl, s.refusers)
+		}
 		s.standIn(ln.branch, ln.account, nil)
 		return found.shape == nil
 	})

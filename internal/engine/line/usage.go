@@ -67,6 +67,18 @@ func rankPosition(q *books.Queue) int {
 	return 0
 }
 
+func (r *ranks) scale(orderedBy *books.Queue) usage.Scale {
+	return usage.Scale{Names: r.books.Env.Names, Total: &r.total, Exclude: orderedBy.Policy.DRFExclude}
+}
+
+func (r *ranks) standingOfQueue(br *branch) usage.Standing {
+	return br.Usage.Standing(r.books.Env.Second(), r.scale(br.Above), br.Policy.Weight)
+}
+
+func (r *ranks) standingOfUser(app *books.App) usage.Standing {
+	return app.Usage.Standing(r.books.Env.Second(), r.scale(app.Queue))
+}
+
 func (br *branch) usageKey(key sorter.Key, s usage.Standing) sorter.Key {
 	return br.appendRank(key, rankValue(s)).BreakTies(br.Grants, br.Name)
 }
@@ -74,8 +86,10 @@ func (br *branch) usageKey(key sorter.Key, s usage.Standing) sorter.Key {
 // rankQueue is usageKey for a queue that takes its place in the order, and must be re-keyed
 // when its rank moves.
 func (l *Line) rankQueue(key sorter.Key, br *branch) sorter.Key {
-	s := l.books.Usage.OfQueue(br.Queue)
-	if !math.IsInf(s.Rank, -1) {
+	s := l.ranks.standingOfQueue(br)
+	if math.IsInf(s.Rank, -1) {
+		l.ranks.floatIfShrunk(br)
+	} else {
 		l.ranks.floatBranch(br)
 	}
 	if s.Moving && !br.usage.ticking {
@@ -91,15 +105,11 @@ func (l *Line) laneKey(ln *lane) sorter.Key {
 	if ln.branch.Policy.AppOrder != config.Usage {
 		return first.entry.Key()
 	}
-	s := b.Usage.OfUser(first.app)
+	s := l.ranks.standingOfUser(first.app)
 	if ln.rank = rankWord(s); ln.since == 0 {
 		ln.since = b.Env.Second()
 	}
-	if r := &l.ranks; !math.IsInf(s.Rank, -1) && !ln.floating {
-		if ln.floating, r.floatingLanes = true, append(r.floatingLanes, ln); len(r.floatingLanes) > 2*len(b.Apps.ByID) {
-			b.Changes.Total = max(b.Changes.Total, books.TotalGrew)
-		}
-	}
+	l.ranks.floatLane(ln)
 	if s.Moving && !ln.ticking {
 		due := l.dueAfterTick(ln.branch.Policy.HalfLife)
 		ln.ticking, due.lanes = true, append(due.lanes, ln)
@@ -213,7 +223,7 @@ func (t *ticks) expire(now int64) {
 // FollowClock follows a wall clock that was set, which moves every rank by usage.
 func (l *Line) FollowClock() {
 	l.ticks.expire(math.MaxInt64)
-	l.books.Changes.Total = books.TotalOther
+	l.touchFloating()
 	for _, br := range l.branches {
 		if br != nil {
 			br.usage.since, br.usage.nextRelief = 0, 0
@@ -232,7 +242,7 @@ const patience, reliefs = 8, 64
 
 // relieve follows the start of work in one of a queue's children or applications.
 func (l *Line) relieve(br *branch) {
-	u, ledger, now := &br.usage, &l.books.Usage, l.books.Env.Second()
+	u, r, now := &br.usage, &l.ranks, l.books.Env.Second()
 	child, app, halfLife := u.servedQueue, u.servedApp, int64(br.Policy.HalfLife/time.Second)
 	if u.servedQueue, u.servedApp = nil, nil; now < u.nextRelief {
 		return
@@ -240,9 +250,9 @@ func (l *Line) relieve(br *branch) {
 	u.nextRelief = now + max(1, halfLife/reliefs)
 	longAgo := now - max(1, halfLife/patience)
 	if child != nil {
-		served := ledger.OfQueue(child.Queue)
+		served := r.standingOfQueue(child)
 		for _, other := range members(&br.childOrder, func(other *branch) bool { return other.usage.since <= longAgo }) {
-			if isShutOut(ledger.OfQueue(other.Queue), served) {
+			if isShutOut(r.standingOfQueue(other), served) {
 				other.Usage.Halve(now)
 				other.usage.since = now
 				l.refreshBranch(other)
@@ -250,9 +260,9 @@ func (l *Line) relieve(br *branch) {
 		}
 	}
 	if app != nil {
-		served := ledger.OfUser(app)
+		served := r.standingOfUser(app)
 		for _, ln := range members(&br.laneOrder, func(ln *lane) bool { return ln.since <= longAgo }) {
-			if other := ln.apps.First().Client.app; ln.since <= longAgo && isShutOut(ledger.OfUser(other), served) {
+			if other := ln.apps.First().Client.app; ln.since <= longAgo && isShutOut(r.standingOfUser(other), served) {
 				other.Usage.Halve(now)
 				for _, own := range slices.Clone(u.lanes[ln.account.User]) {
 					own.since = 0
