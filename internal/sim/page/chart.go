@@ -3,6 +3,7 @@ package page
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -66,16 +67,25 @@ type series struct {
 // unit says how the values of an axis are stepped and written.
 type unit struct {
 	// step returns a round step of at least the given size.
-	step  func(least float64) float64
+	step func(least float64) float64
+	// marks, if set, makes the axis logarithmic above the first of them, and stands in for step.
+	marks []float64
 	label func(value float64) string
 	// exact writes a single value.
 	exact func(value float64) string
 }
 
 // scale maps values to positions.
-type scale struct{ low, high, from, to float64 }
+type scale struct {
+	low, high, from, to float64
+	// knee, unless zero, is the value from which a scale that starts at zero is logarithmic.
+	knee float64
+}
 
 func (s scale) at(value float64) float64 {
+	if s.knee > 0 {
+		value, s.high = math.Log1p(value/s.knee), math.Log1p(s.high/s.knee)
+	}
 	return round(s.from + (s.to-s.from)*(value-s.low)/math.Max(s.high-s.low, math.SmallestNonzeroFloat64))
 }
 
@@ -94,13 +104,29 @@ func newChart(title, caption string, y unit, top float64, all []series) (*chart,
 			c.Legend = append(c.Legend, s.style)
 		}
 	}
-	step := y.step(top / 4)
-	steps := max(1, math.Ceil(top/step-1e-9))
-	vertical := scale{0, steps * step, plotBottom, plotTop}
-	for i := range int(steps) + 1 {
-		c.YTicks = append(c.YTicks, tick{vertical.at(float64(i) * step), y.label(float64(i) * step)})
+	marks := y.marksUpTo(top)
+	vertical := scale{high: max(top, marks[len(marks)-1]), from: plotBottom, to: plotTop}
+	if y.marks != nil {
+		vertical.knee = y.marks[0]
+	}
+	for _, mark := range marks {
+		c.YTicks = append(c.YTicks, tick{vertical.at(mark), y.label(mark)})
 	}
 	return c, vertical
+}
+
+// marksUpTo runs from zero to the first mark that is not below top.
+func (u unit) marksUpTo(top float64) []float64 {
+	marks := []float64{0}
+	if u.marks != nil {
+		last, _ := slices.BinarySearch(u.marks, top)
+		return append(marks, u.marks[:min(last+1, len(u.marks))]...)
+	}
+	step := u.step(top / 4)
+	for i := range int(max(1, math.Ceil(top/step-1e-9))) {
+		marks = append(marks, float64(i+1)*step)
+	}
+	return marks
 }
 
 // axis is a horizontal range and the values that are marked on it.
@@ -113,7 +139,7 @@ type axis struct {
 
 func lineChart(title, caption string, x axis, y unit, top float64, all []series) *chart {
 	c, vertical := newChart(title, caption, y, top, all)
-	horizontal := scale{x.low, x.high, plotLeft, plotRight}
+	horizontal := scale{low: x.low, high: x.high, from: plotLeft, to: plotRight}
 	for _, mark := range x.marks {
 		c.XTicks = append(c.XTicks, tick{horizontal.at(mark.At), mark.Label})
 	}

@@ -35,6 +35,19 @@ func pick(runs []report.Run, most int) (chosen drawn) {
 	return chosen
 }
 
+// pickSizes chooses a few sizes under one queue file, or else the middle size under each.
+func pickSizes(c *report.Comparison) drawn {
+	configs := c.ByConfig()
+	if len(configs) == 1 {
+		return pick(c.Runs, sizesDrawn)
+	}
+	var middles []report.Run
+	for _, runs := range configs {
+		middles = append(middles, runs[len(runs)/2])
+	}
+	return pick(middles, colours)
+}
+
 func (d drawn) style(i int) style {
 	if len(d) == 1 {
 		return nthStyle(i, "simulated")
@@ -203,7 +216,7 @@ func scaleCharts(c *report.Comparison) []*chart {
 		if logged := drawn(c.Runs).fullest().RecordedWait; logged != nil {
 			more = append(more, series{recordedStyle, []float64{x.low, x.high}, []float64{of(*logged), of(*logged)}})
 		}
-		return against(title, spans, 0, func(r *report.Report) float64 {
+		return against(title, wideSpans, 0, func(r *report.Report) float64 {
 			if r.Completed == 0 {
 				return math.NaN()
 			}

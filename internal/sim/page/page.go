@@ -67,8 +67,8 @@ func Write(w io.Writer, title string, c *report.Comparison) error {
 	case len(c.Runs) == 1:
 		p.Summary, p.Overview = c.Runs[0].Summary(), tables(c.Runs[0].ResourceTable())
 	case c.Scaled():
-		runs = pick(c.Runs, sizesDrawn)
-		p.Sections = append(p.Sections, section{Title: "Against the size of the cluster", Charts: scaleCharts(c)})
+		runs = pickSizes(c)
+		p.Sections = append(p.Sections, section{Title: "Against the size of the cluster", Caption: "Waits are on a logarithmic scale.", Charts: scaleCharts(c)})
 	default:
 		p.Sections = append(p.Sections, section{Title: "Queues side by side", Tables: tables(c.QueueTables()...)})
 	}

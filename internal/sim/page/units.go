@@ -28,6 +28,8 @@ var (
 	}
 	counts = unit{step: func(least float64) float64 { return roundStep(max(least, 1)) }, label: count, exact: count}
 	spans  = unit{step: timeStep, label: shortSpan, exact: report.Span}
+	// wideSpans suits waits that fall from days to minutes.
+	wideSpans = unit{marks: []float64{minute, 10 * minute, hour, 4 * hour, day, 7 * day, 30 * day, 365 * day}, label: shortSpan, exact: report.Span}
 )
 
 // roundStep returns the least of 1, 2 and 5 times a power of ten that is large enough.
@@ -82,6 +84,10 @@ func shortSpan(seconds float64) string {
 func timeAxis(clock workload.Clock, span workload.Window) axis {
 	x := axis{low: span.From.Seconds(), high: span.Until.Seconds()}
 	step, origin := timeStep(span.Length().Seconds()/6), 0.0
+	if clock.Dated && step > 20*day {
+		x.marks = monthMarks(clock.Origin, span, int(math.Round(step/(30*day))))
+		return x
+	}
 	if clock.Dated {
 		origin = float64(clock.Origin.UnixMicro()) / 1e6
 	}
@@ -89,8 +95,6 @@ func timeAxis(clock workload.Clock, span workload.Window) axis {
 		label, date := shortSpan(at), time.Unix(int64(math.Round(at+origin)), 0).UTC()
 		switch {
 		case !clock.Dated:
-		case step >= 100*day:
-			label = date.Format("Jan 2006")
 		case date.Unix()%day == 0:
 			label = date.Format("Jan 2")
 		case step >= minute:
@@ -101,4 +105,12 @@ func timeAxis(clock workload.Clock, span workload.Window) axis {
 		x.marks = append(x.marks, tick{at, label})
 	}
 	return x
+}
+
+func monthMarks(origin time.Time, span workload.Window, months int) (marks []tick) {
+	year, month, _ := origin.Add(span.From).Date()
+	for date := time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC); date.Sub(origin) <= span.Until; date = date.AddDate(0, months, 0) {
+		marks = append(marks, tick{date.Sub(origin).Seconds(), date.Format("Jan 2006")})
+	}
+	return marks
 }

@@ -61,7 +61,11 @@ func (c *Comparison) Summary() []string {
 			plural(first.Jobs, "job"), grouped(first.Scale.Count), plural(c.Runs[len(c.Runs)-1].Scale.Count, "node"), first.Scale.Group)
 	}
 	if first.windowed {
-		sentences = append(sentences, fmt.Sprintf("Measured from %s until %s.", first.From, first.Until))
+		until := first.Until
+		if slices.ContainsFunc(c.Runs, func(run Run) bool { return run.Until != until }) {
+			until = "each run's end, or the window's if that is sooner"
+		}
+		sentences = append(sentences, fmt.Sprintf("Measured from %s until %s.", first.From, until))
 	}
 	return sentences
 }
