@@ -211,8 +211,9 @@ func TestSeedDecidesRandomOrder(t *testing.T) {
 		jobs += fmt.Sprintf("a%d,q,u%d,0,10,1,,4\n", i, i)
 	}
 	w := texts{Config: queues("{name: q, properties: {application.sort.policy: random}}"), Nodes: fourCores, Jobs: jobs}.load(t)
-	expect(t, "same seed, same report", run(t, w, 1).String() == run(t, w, 1).String(), true)
-	expect(t, "other seed, same report", run(t, w, 1).String() == run(t, w, 2).String(), false)
+	first := run(t, w, 1).String()
+	expect(t, "same seed, same report", run(t, w, 1).String() == first, true)
+	expect(t, "other seed, same report", run(t, w, 2).String() == first, false)
 }
 
 // All jobs but two gangs fit the empty cluster, so they have to complete, and what was
