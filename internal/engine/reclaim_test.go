@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -121,7 +122,8 @@ func addRandomSettings(random *rand.Rand, q *tenant) {
 }
 
 // newMixedTenants has everything at once: a tree with weights, guarantees and limits, two node
-// pools, three resources, asks of many sizes and gangs. The leaves come one after another.
+// pools, three resources, asks of many sizes, and gangs with and without a topology. The leaves
+// come one after another.
 func newMixedTenants(t *testing.T, random *rand.Rand) *tenants {
 	root := newRoot()
 	growTree(random, root, 1+random.IntN(3))
@@ -133,7 +135,7 @@ func newMixedTenants(t *testing.T, random *rand.Rand) *tenants {
 		for range 1 + random.IntN(3) {
 			j := job{leaf: leaf, size: randomSize(random), count: 1 + random.IntN(20), user: fmt.Sprint(random.IntN(2)), priority: int32(random.IntN(8) / 7)}
 			if j.pool = []string{"", "", "small", "large"}[random.IntN(4)]; random.IntN(5) == 0 {
-				j.gang, j.count = true, 2+random.IntN(3)
+				j.gang, j.count, j.tags = true, 2+random.IntN(3), []map[string]string{nil, inOnePool, {msg.TopologyPreferred: "pool"}}[random.IntN(3)]
 			}
 			c.submit(j)
 		}

@@ -320,3 +320,23 @@ func TestVictimsThatAreYetToBeToldAreSparedIfTheGangLeaves(t *testing.T) {
 		t.Errorf("%d were evicted before it left, and %d in all", told, len(r.stopping))
 	}
 }
+
+// While the gang hunts, work on a drained node ends. The hog then has too little beyond its guarantee.
+func TestAPlanIsDroppedIfItComesToBreakAGuarantee(t *testing.T) {
+	for ended, want := range map[int]int{5: 1000, 6: 0} {
+		r := newBusyCluster(t, 100, "{name: hog, resources: {guaranteed: {vcore: 995}}}, {name: owed, resources: {guaranteed: {vcore: 1000}}}", func(int) int32 { return 0 })
+		r.Apply(r.clock, &msg.DrainNode{ID: "n0", Drained: true})
+		r.submit(500, msg.Ask{App: r.addApp("owed", 1000), Size: cores(2), MayPreempt: true, TaskGroup: "w", Placeholder: true})
+		r.clock = r.clock.Add(time.Minute)
+		r.run()
+		if r.Retry(r.clock, retryBudget); len(r.stopping) > 0 {
+			t.Fatal("the hunt is over too soon")
+		}
+		for range ended {
+			r.endOldest()
+		}
+		if r.wait(0); len(r.stopping) != want {
+			t.Errorf("after %d ended, %d were evicted, want %d", ended, len(r.stopping), want)
+		}
+	}
+}
