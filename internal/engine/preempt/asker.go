@@ -221,10 +221,8 @@ func (k *asker) advance(t *attempt) outcome {
 	case moot:
 		k.lookAt = k.books.Env.Now
 	case lost:
-		if t.setback.MendedAt = min(t.setback.MendedAt, t.right.retryAt); t.reclaim != nil {
-			t.setback.MendedAt = min(t.setback.MendedAt, t.reclaim.retryAt)
-		}
-		t.refused, t.peculiar = t.refused || t.wasRefused, t.peculiar || t.wasRefused || t.foundRoom || t.repairs > 0 || t.tour == nil && t.site.required != nil
+		t.setback.MendedAt = min(t.setback.MendedAt, t.right.retryAt)
+		t.refused, t.peculiar = t.refused || t.wasRefused, t.peculiar || t.isPeculiar()
 		if g := k.groundFor(a, t.right.ground+1); g < grounds {
 			t.hunt = k.newHunt(a, g, k.inherit(a, g))
 			return unfinished
@@ -236,12 +234,14 @@ func (k *asker) advance(t *attempt) outcome {
 }
 
 func (k *asker) lose(t *attempt) {
-	if t.refused {
-		t.setback.MendedAt = 0 // predicates may change their minds at any time
+	// Predicates may change their minds at any time, and a stale summary may have hidden a ground.
+	if t.refused || k.queue.Policy.ReclaimShare && k.families.isStale(k.changes) {
+		t.setback.MendedAt = 0
 	}
 	k.setBack(t.head, t.setback, !t.refused)
 	first := t.members[0]
-	if !t.peculiar && len(k.hopeless) < maxShared && !slices.ContainsFunc(t.members, func(m *books.Ask) bool { return m.Size != first.Size || scopeOf(m) != scopeOf(first) }) {
+	mixed := slices.ContainsFunc(t.members, func(m *books.Ask) bool { return m.Size != first.Size || scopeOf(m) != scopeOf(first) })
+	if !t.peculiar && !mixed && len(k.hopeless) < maxShared {
 		k.hopeless = append(k.hopeless, hopeless{scopeOf(first), first.Size, len(t.members), t.right.lowest.Spec.Priority, t.head.Extra().Setback})
 	}
 }

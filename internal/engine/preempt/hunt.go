@@ -48,7 +48,7 @@ type hunt struct {
 	// checkedAt is the preemptor's count of changes when the plan was last known to hold.
 	checkedAt uint64
 	repairs   int
-	// wasRefused and foundRoom say that a failure tells nothing of other asks.
+	// wasRefused says that predicates have refused a node, and foundRoom that a plan was complete.
 	wasRefused, foundRoom bool
 
 	// These hold until the turn ends or the plan changes.
@@ -76,7 +76,7 @@ func (c *common) newHunt(a *books.Ask, g ground, earlier *findings) *hunt {
 	h.right = right{books: c.books, ground: g, lowest: lowest, size: d.Size, retryAt: books.Never, prey: c.prey}
 	h.chooser = chooser{common: c, warrant: &h.right, prefer: byPreference}
 	if g == byShare {
-		h.reclaim = &reclaim{common: c, leaf: a.App.Queue, size: d.Size.Vector, losses: &h.plan.losses, retryAt: books.Never}
+		h.reclaim = &reclaim{common: c, leaf: a.App.Queue, size: d.Size.Vector, losses: &h.plan.losses, retryAt: &h.right.retryAt}
 		h.right.reclaim = h.reclaim
 	}
 	if len(h.members) == 1 {
@@ -97,6 +97,11 @@ func (c *common) partOfCluster(a *books.Ask) (largest float64) {
 
 func (h *hunt) member() *books.Ask { return h.unseated[len(h.unseated)-1] }
 
+// isPeculiar reports whether losing the hunt tells nothing of other asks.
+func (h *hunt) isPeculiar() bool {
+	return h.wasRefused || h.foundRoom || h.repairs > 0 || h.tour == nil && h.site.required != nil
+}
+
 // takeTurn goes on with the hunt for a bounded amount of work.
 func (h *hunt) takeTurn() outcome {
 	if !h.mayHunt(h.head, h.right.ground) || !slices.Equal(h.head.Members(), h.members) {
@@ -109,7 +114,7 @@ func (h *hunt) takeTurn() outcome {
 		return lost
 	}
 	if h.right.refresh(); h.reclaim != nil && h.reclaim.dueAt(h.head) > h.books.Env.Now {
-		h.reclaim.retryAt = h.reclaim.dueAt(h.head)
+		h.right.retryAt = h.reclaim.dueAt(h.head)
 		return lost
 	}
 	if len(h.members) == 1 {

@@ -32,11 +32,9 @@ type reclaim struct {
 	*common
 	leaf *books.Queue
 	size resource.Vector
-	// losses are those of the hunt's plan.
-	losses *losses
-
-	// retryAt is when time alone might give the ask a victim.
-	retryAt books.Instant
+	// losses are those of the hunt's plan, and retryAt is its right's.
+	losses  *losses
+	retryAt *books.Instant
 
 	// The rest holds for one turn. from and to are the leaf's dominant resources before and
 	// after it has the ask, and share is its share then.
@@ -75,8 +73,8 @@ func dominantOf(g gauge, held resource.Vector) resource.ID {
 	return id
 }
 
-// mayReclaim reports whether some queue from leaf up would, with size, still not be above
-// all its siblings. What it admits, it admits in every smaller size.
+// mayReclaim reports whether some queue from leaf up would, with size, still be below
+// one of its siblings. What it admits, it admits in every smaller size.
 func (c *common) mayReclaim(leaf *books.Queue, size resource.Vector) bool {
 	c.families.refresh(c.changes)
 	g, held := gauge{c.books, leaf}, holdings(leaf)
@@ -142,7 +140,7 @@ func (r *reclaim) compare(leaf *books.Queue) *rival {
 		return nil
 	}
 	if policy := &own.Above.Policy; policy.QueueOrder == config.Usage && r.books.Usage.QueueRank(own) >= r.books.Usage.QueueRank(side) {
-		r.retryAt = min(r.retryAt, r.books.Env.Now.Add(policy.HalfLife/looksPerHalfLife))
+		*r.retryAt = min(*r.retryAt, r.books.Env.Now.Add(policy.HalfLife/looksPerHalfLife))
 		return nil
 	}
 	other.hasFairShareAtMost = !exceeds(other.largest(other.held.Minus(r.losses.from(leaf).Vector())), r.families.fairShare(leaf))
@@ -181,7 +179,7 @@ func (r *reclaim) forfeitOf(v *victim) forfeit {
 	app := v.ask.App
 	f := forfeit{v.size, r.rivalOf(app.Queue).dominant}
 	if isMember(v.ask) {
-		f.size = app.Used.Vector().Plus(app.PlaceholderUsed.Vector()).Minus(r.broken.leavingOf(app, r.changes))
+		f.size = r.stillRuns(app)
 	}
 	return f
 }
@@ -194,20 +192,35 @@ func (r *reclaim) weightOf(a *books.Ask) int {
 
 // noteYields comes just before the victims in some seats are evicted.
 func (r *reclaim) noteYields(seats []*seat) {
-	lost := r.losses
 	if len(seats) == 1 { // such a plan keeps no ledgers
-		lost.addAll(seats[0].victims)
-		defer lost.removeAll(seats[0].victims)
+		r.losses.addAll(seats[0].victims)
+		defer r.losses.removeAll(seats[0].victims)
 	}
 	var last *books.Queue
 	for _, s := range seats {
 		for i := range s.victims {
 			if leaf := s.victims[i].ask.App.Queue; leaf != last {
 				last = leaf
-				r.yielded.note(r.books, leaf, sideOf(leaf, r.leaf), holdings(leaf).Minus(lost.from(leaf).Vector()))
+				r.yielded.note(r.books, leaf, sideOf(leaf, r.leaf), r.leftIn(leaf))
 			}
 		}
 	}
+}
+
+// leftIn is what a leaf will hold after the plan's losses, once its broken gangs have stopped too.
+func (r *reclaim) leftIn(leaf *books.Queue) resource.Vector {
+	left := holdings(leaf).Minus(r.losses.from(leaf).Vector())
+	for _, g := range r.broken {
+		if g.app.Queue == leaf && r.losses.gangs[g.app].victims == 0 {
+			left = left.Minus(r.stillRuns(g.app))
+		}
+	}
+	return left
+}
+
+// stillRuns is what an application holds, but for the members that have been evicted.
+func (r *reclaim) stillRuns(app *books.App) resource.Vector {
+	return app.Used.Vector().Plus(app.PlaceholderUsed.Vector()).Minus(r.broken.leavingOf(app, r.changes))
 }
 
 // spares is stricter about guarantees than a guarantee is: they are kept in every resource

@@ -92,7 +92,7 @@ type right struct {
 	// lowest is the ask, or the gang's member of lowest priority, and size that of all members.
 	lowest *books.Ask
 	size   *demand.Size
-	// retryAt is when a victim that is still too young could be taken.
+	// retryAt is when time alone could bring a victim within reach.
 	retryAt books.Instant
 
 	// The rest holds for one turn. scope has all the possible victims: it is the nearest

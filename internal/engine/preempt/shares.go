@@ -84,10 +84,11 @@ func (f *families) isStale(changes uint64) bool { return len(f.known) > 0 && cha
 
 // highestBeside returns the highest level among the siblings of q.
 func (f *families) highestBeside(q *books.Queue) float64 {
-	if siblings := f.of(q.Above); siblings.richest != q {
-		return siblings.highest
+	siblings := f.of(q.Above)
+	if siblings.richest == q {
+		return siblings.second
 	}
-	return f.of(q.Above).second
+	return siblings.highest
 }
 
 // fairShare is the part of the cluster beyond which q takes from a sibling that wants it.

@@ -167,7 +167,7 @@ func (t *tour) skipNeedless(present reach, floor grade) {
 func (h *hunt) nextSite() outcome {
 	t := h.tour
 	t.skipNeedless(h.site.reach, h.findings.floor)
-	h.plan, h.checkedAt, h.repairs, h.awaits, h.outdated = plan{}, h.changes, 0, false, false
+	h.plan, h.checkedAt, h.awaits, h.outdated = plan{}, h.changes, false, false
 	h.right.refresh()
 	switch last := len(t.ahead) - 1; {
 	case last >= 0:
