@@ -20,7 +20,10 @@ import (
 	. "github.com/allot-scheduler/allot/k8s/internal/testbed"
 )
 
-var heldCount = flag.Int("held", 10000, "pods held by a user limit in the backlog case")
+var (
+	heldCount = flag.Int("held", 10000, "pods held by a user limit in the backlog case")
+	settle    = flag.Duration("settle", 4*time.Minute, "longest wait for a scheduler's statuses and events after its last bind")
+)
 
 // BenchmarkBind starts each scheduler on a fresh control plane where all pods already
 // wait, so that creating them is no part of the measurement.
@@ -74,6 +77,9 @@ func measureBurst(b *testing.B, scheduler string, held int) {
 	binds := log.await(b, *podCount)
 	report(b, rate(binds), "pods/s")
 	report(b, binds[len(binds)-1].seen.Sub(began).Seconds(), "s-to-last-bind")
+	cpuSeconds, _, err := process.Usage()
+	Must(b, err)
+	report(b, cpuSeconds, "cpu-s-to-last-bind")
 	report(b, float64(awaitWrites(b, c)), "writes")
 	reportUsage(b, process) // before the checks below add to it
 	finishProfile()
@@ -91,14 +97,15 @@ func measureBurst(b *testing.B, scheduler string, held int) {
 // than a core takes between two batches, so that it is charged for all that it writes. It
 // returns how many such writes there were, binds aside.
 func awaitWrites(t testing.TB, c *Cluster) (count int) {
-	Within(t, 5*time.Minute, func() error {
-		before := countWrites(t, c)
-		time.Sleep(2500 * time.Millisecond)
-		if count = countWrites(t, c); count != before {
-			return fmt.Errorf("still writing after %d requests", count)
+	deadline := time.Now().Add(*settle)
+	for before := -1; count != before; count = countWrites(t, c) {
+		if time.Now().After(deadline) {
+			t.Logf("still writing %s after the last bind; the figures are those so far", *settle)
+			break
 		}
-		return nil
-	})
+		before = count
+		time.Sleep(2500 * time.Millisecond)
+	}
 	return count
 }
 

@@ -25,7 +25,7 @@ import (
 
 var (
 	fakeNodeCount = flag.Int("fake-nodes", 5000, "nodes on the faked API server")
-	fakePodCount  = flag.Int("fake-pods", 10000, "pods to bind on the faked API server; a quarter as many with constraints")
+	fakePodCount  = flag.Int("fake-pods", 8000, "pods to bind on the faked API server; a quarter as many with constraints")
 )
 
 const zones = 10

@@ -32,10 +32,10 @@ func (b *bed) testWebhook(t *testing.T) {
 	file := b.WriteFile(t, "web.yaml", plainDeployment)
 	b.asAlice(t, "create", "--filename", file)
 	b.expectPodsOfAlice(t, "app=web", 2)
-	// The file lacks the annotation, and putting it back must not start a rollout.
+	// The file lacks the annotation. Losing it would start a rollout in the controller's name.
 	b.asAlice(t, "replace", "--filename", file)
-	if got := b.Kubectl(t, "get", "--namespace=team", "deployment/web", "--output=jsonpath={.metadata.generation}"); got != "1" {
-		t.Errorf("replacing a Deployment with its own file made generation %s", got)
+	if got := b.Kubectl(t, "get", "--namespace=team", "deployment/web", "--output=jsonpath={.spec.template.metadata.annotations}"); !strings.Contains(got, "alice") {
+		t.Errorf("replacing a Deployment with its own file left the annotations %s", got)
 	}
 	b.asAlice(t, "create", "cronjob", "nightly", "--image=none", "--schedule=@daily")
 	b.asAlice(t, "patch", "cronjob/nightly", `--patch={"spec":{"suspend":true}}`)
