@@ -88,7 +88,7 @@ func (l *load) done() error {
 		left = append(left, fmt.Sprint("application ", name))
 	}
 	for _, pod := range l.podsOf("") {
-		left = append(left, fmt.Sprintf("pod %s on %q, %s: %v", pod.Name, pod.Spec.NodeName, pod.Status.Phase, pod.Status.Conditions))
+		left = append(left, fmt.Sprintf("pod %s on %q, %s, deleted %v: %v", pod.Name, pod.Spec.NodeName, pod.Status.Phase, pod.DeletionTimestamp, pod.Status.Conditions))
 	}
 	if len(left) > 0 {
 		slices.Sort(left)

@@ -73,7 +73,7 @@ func TestKillingTheLeader(t *testing.T) {
 		Must(t, err)
 	}
 	kubelet := c.StartKubelet(t, Built(Native))
-	c.StartControllers(t, "deployment", "replicaset", "job", "garbagecollector", "disruption", "resourcequota")
+	c.StartControllers(t, "deployment", "replicaset", "job", "garbagecollector", "podgc", "disruption", "resourcequota")
 	c.StartDefaultScheduler(t)
 	c.Kubectl(t, "patch", "deployment/allot-scheduler", `--patch={"spec":{"replicas":2,"template":{"spec":{"nodeSelector":{"pool":"control"}}}}}`)
 
