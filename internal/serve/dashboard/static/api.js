@@ -1,8 +1,6 @@
-// Reads the core's routes.
+// Calls the core's routes.
 
-const timeout = 10_000;
-
-// A Refusal is an answer from the core. Any other error means there was none.
+// A Refusal is an answer from the core. Any other error of a call means there was none.
 export class Refusal extends Error {
   constructor(status, message) {
     super(message);
@@ -11,17 +9,26 @@ export class Refusal extends Error {
 }
 
 export const hasToken = () => sessionStorage.getItem("token") !== null;
-export const setToken = (token) => sessionStorage.setItem("token", token);
+export const keepToken = (token) => sessionStorage.setItem("token", token);
+export const dropToken = () => sessionStorage.removeItem("token");
 
-// get leaves empty parameters out.
-export async function get(route, parameters) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
-  const response = await fetch(`allot/v1/${route}?${query}`, {
-    headers: hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem("token")}` } : {},
-    signal: AbortSignal.timeout(timeout),
+const readTimeout = 30_000;
+
+// get leaves empty parameters out, and repeats those that are lists.
+export function get(route, parameters, { signal, token } = {}) {
+  return call(route, parameters, { signal: AbortSignal.any([AbortSignal.timeout(readTimeout), signal ?? []].flat()) }, token);
+}
+
+export const post = (route, parameters, body) => call(route, parameters, { method: "POST", body });
+
+async function call(route, parameters, request, token = sessionStorage.getItem("token")) {
+  const pairs = Object.entries(parameters).flatMap(([name, values]) => [values].flat().filter(Boolean).map((value) => [name, value]));
+  const response = await fetch(`allot/v1/${route}?${new URLSearchParams(pairs)}`, {
+    ...request,
+    headers: token === null ? {} : { Authorization: `Bearer ${token}` },
     cache: "no-store",
   });
-  if (response.ok) return response.json();
+  if (response.ok) return response.status === 204 ? null : response.json();
   // A proxy in front of the core refuses in its own words.
   const body = await response.json().catch(() => ({}));
   throw new Refusal(response.status, body.message ?? `status ${response.status}`);

@@ -6,17 +6,28 @@ const svgTags = new Set(["svg", "path"]);
 const described = new WeakMap();
 
 // h describes an element. `key` identifies it among its siblings, `style` is an
-// object, `on…` are handlers, and the rest are attributes. Children that are
-// false, null or undefined are left out.
+// object, `on…` are handlers, `value` is what a field shows, and the rest are
+// attributes. Children that are false, null or undefined are left out.
 export function h(tag, props, ...children) {
   return { tag, props: props ?? {}, children };
 }
 
 export function render(parent, ...children) {
   const focused = document.activeElement;
+  const heirs = parent.contains(focused) ? heirsOf(focused) : [];
   patchChildren(parent, children);
-  // Moving an element takes its focus.
-  if (focused !== document.activeElement && focused?.isConnected) focused.focus({ preventScroll: true });
+  // Moving an element takes its focus too.
+  if (focused !== document.activeElement) heirs.find((heir) => heir?.isConnected)?.focus({ preventScroll: true });
+}
+
+// heirsOf lists who gets the focus if an element goes: the rest of its row, the rows
+// after it, those before it, and last what surrounds them.
+function heirsOf(element) {
+  const row = element.closest("tr, li");
+  const rows = row ? [...row.parentElement.children] : [];
+  const at = rows.indexOf(row);
+  const nearest = [...rows.slice(at), ...rows.slice(0, at).reverse()];
+  return [element, ...nearest.map((each) => each.querySelector("a, button")), element.closest("section"), element.closest("main")];
 }
 
 function patchChildren(parent, children) {
@@ -43,6 +54,7 @@ function patchChildren(parent, children) {
     if (child.tag) {
       patchProps(node, described.get(node)?.props ?? {}, child.props);
       patchChildren(node, child.children);
+      if (child.props.value !== undefined && node.value !== child.props.value) node.value = child.props.value;
     } else if (node.data !== String(child)) {
       node.data = child;
     }
@@ -61,7 +73,7 @@ function patchProps(element, before, after) {
   for (const name of Object.keys({ ...before, ...after })) {
     const value = after[name];
     if (name === "key" || value === before[name]) continue;
-    if (name === "style") Object.assign(element.style, value);
+    if (name === "style") for (const property in { ...before.style, ...value }) element.style.setProperty(property, value?.[property] ?? "");
     else if (name.startsWith("on")) element[name] = value;
     else if (value === undefined) element.removeAttribute(name);
     else element.setAttribute(name, value);
