@@ -15,6 +15,8 @@ const (
 	gpu     = "nvidia.com/gpu"
 	oneCore = 1000
 	gi      = 1 << 30
+
+	nodesPerRack = 3
 )
 
 func nodes() []*si.NodeInfo {
@@ -25,7 +27,7 @@ func nodes() []*si.NodeInfo {
 			all = append(all, &si.NodeInfo{
 				NodeID:              id,
 				Action:              si.NodeInfo_CREATE,
-				Attributes:          map[string]string{common.HostName: id, common.InstanceType: kind},
+				Attributes:          map[string]string{common.HostName: id, common.InstanceType: kind, "rack": fmt.Sprintf("%s-rack-%d", kind, i/nodesPerRack+1)},
 				SchedulableResource: wire(capacity, 1),
 			})
 		}

@@ -1,7 +1,8 @@
 // Package demo is a simulated resource manager that runs in real time. It gives a
 // scheduler a small cluster and an endless supply of jobs, so that there is
-// something to look at: work that runs, waits for all kinds of reasons, is
-// preempted and finishes. It speaks the scheduler interface and nothing else.
+// something to look at: work that runs, waits for all kinds of reasons, starts
+// as a gang, backfills, spends a budget, is preempted and finishes. It speaks the
+// scheduler interface and nothing else.
 package demo
 
 import (
@@ -33,7 +34,7 @@ type Options struct {
 // Run registers with the scheduler and submits jobs until ctx ends, when it
 // returns nil. It fails if the scheduler refuses the config, a node or a call.
 func Run(ctx context.Context, scheduler api.SchedulerAPI, options Options) error {
-	text, streams := ownQueues, ownStreams()
+	text, streams := ownQueues(time.Now()), ownStreams()
 	if options.Config != "" {
 		var err error
 		if streams, err = streamsFor(options.Config); err != nil {

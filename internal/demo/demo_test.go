@@ -144,7 +144,7 @@ func TestOwnQueuesShowEverything(t *testing.T) {
 			t.Logf("%+v", seen)
 			for _, want := range []string{
 				"is at its max:", "is at its maxapplications", "user `analyst` is at its limit", "group `lab` is at its limit",
-				"node has room", "larger than every node", errWrongArch.Error(),
+				"node has room", "larger than every node", errWrongArch.Error(), "is booked for the gang of application `climate-", "budget",
 			} {
 				if !strings.Contains(reasons, want) {
 					t.Errorf("from minute %d: no reason with %q", minutes, want)

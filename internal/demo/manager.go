@@ -146,6 +146,10 @@ func (m *manager) ask(j *job, count int, placeholder bool) {
 			Placeholder:      placeholder,
 			PreemptionPolicy: &si.PreemptionPolicy{AllowPreemptSelf: !j.gang, AllowPreemptOther: true},
 		}
+		if j.declares {
+			// No task runs for longer than this, or ends later than a tick after it is due.
+			ask.AllocationTags = map[string]string{"allot-scheduler/runtime": (j.duration*3/2 + 2*time.Second).Round(time.Second).String()}
+		}
 		if j.gang {
 			ask.TaskGroupName = "workers"
 		}

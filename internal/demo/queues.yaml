@@ -17,6 +17,7 @@ partitions:
               preemption.delay: 10s
             queues:
               - name: training
+                budget: {period: day, hours: {nvidia.com/gpu: 3}, spent: last}
                 resources:
                   guaranteed: {vcore: 32, memory: 128Gi}
               - name: notebooks
@@ -39,3 +40,22 @@ partitions:
           - name: batch
             properties:
               application.sort.policy: drf
+            limits:
+              - limit: a trial account
+                users: [guest]
+                budget: {period: day, hours: {vcore: 50m}}
+          - name: hpc
+            budget: {period: month, hours: {vcore: 5000}}
+    reservations:
+      - {id: on-call, node: general-1, queue: root.production, resources: {vcore: 4, memory: 16Gi}}
+      # The demo moves these days to tomorrow.
+      - id: workshop
+        nodes: [gpu-2, gpu-3]
+        queue: root.research.notebooks
+        resources: {vcore: 4, nvidia.com/gpu: 2}
+        from: 2000-01-01T09:00:00Z
+        until: 2000-01-01T13:00:00Z
+      - id: firmware
+        nodes: [general-7, general-8, general-9]
+        from: 2000-01-01T10:00:00Z
+        until: 2000-01-01T12:00:00Z

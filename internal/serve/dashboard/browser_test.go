@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -20,8 +21,20 @@ type tab struct {
 	ctx context.Context
 }
 
-func open(t *testing.T, url string) tab {
-	t.Helper()
+// browser is started by the first test that needs it. Each test has a tab of its own.
+var browser struct {
+	ctx  context.Context
+	stop func()
+}
+
+func TestMain(m *testing.M) {
+	m.Run()
+	if browser.stop != nil {
+		browser.stop()
+	}
+}
+
+func startBrowser(t *testing.T) {
 	var path string
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		if found, err := exec.LookPath(name); err == nil && path == "" {
@@ -33,14 +46,27 @@ func open(t *testing.T, url string) tab {
 	}
 	// chromedp adds --no-sandbox for root, and for no one else.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.WSURLReadTimeout(time.Minute), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	allocator, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(allocator)
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeBrowser := chromedp.NewContext(allocator)
+	browser.stop = func() {
+		closeBrowser()
+		stop()
+	}
+	tab{t, ctx}.do()
+	browser.ctx = ctx
+}
+
+func open(t *testing.T, url string) tab {
+	t.Helper()
+	if browser.ctx == nil {
+		startBrowser(t)
+	}
+	ctx, closeTab := chromedp.NewContext(browser.ctx)
 	var watching sync.WaitGroup
 	t.Cleanup(func() {
 		closeTab()
-		stopBrowser()
 		watching.Wait()
 	})
 	p := tab{t, ctx}
@@ -104,9 +130,44 @@ func (p tab) hasRows(section string, count int) {
 	p.await(fmt.Sprintf(`document.querySelectorAll("%s tbody tr").length === %d`, section, count))
 }
 
-// press focuses an element and types.
+// press focuses an element and types, over any text that it has.
 func (p tab) press(selector, keys string) {
 	p.t.Helper()
-	p.await(fmt.Sprintf(`(e => (e?.focus(), e === document.activeElement))(document.querySelector(%q))`, selector))
+	p.await(fmt.Sprintf(`(e => (e?.focus(), e?.select?.(), e === document.activeElement))(document.querySelector(%q))`, selector))
 	p.do(chromedp.KeyEvent(keys))
+}
+
+// click clicks the first element that matches and whose text starts so.
+func (p tab) click(selector, text string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf(`(e => (e?.click(), e !== undefined))([...document.querySelectorAll(%q)].find(e => e.textContent.startsWith(%q)))`, selector, text))
+}
+
+// choose picks a value in a select.
+func (p tab) choose(selector, value string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf(`(e => e !== null && (e.value = %q, e.dispatchEvent(new Event("change"))))(document.querySelector(%q))`, value, selector))
+}
+
+// visit goes to an address as a link does, and waits until it is drawn.
+func (p tab) visit(query string) {
+	p.t.Helper()
+	p.run(fmt.Sprintf(`history.pushState(null, "", %q); dispatchEvent(new PopStateEvent("popstate"))`, query))
+	p.settle()
+}
+
+func (p tab) settle() {
+	p.t.Helper()
+	p.await(`document.querySelector("main").ariaBusy === "false"`)
+}
+
+// hurry brings on the next refresh, as coming back to the tab does.
+func (p tab) hurry() {
+	p.t.Helper()
+	p.run(`document.dispatchEvent(new Event("visibilitychange"))`)
+}
+
+func (p tab) isAt(query string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf(`location.search === %q`, query))
 }

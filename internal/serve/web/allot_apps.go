@@ -146,7 +146,7 @@ func (api *allotAPI) listApps(c *call) error {
 	tally := appTally{blocked: map[msg.Blocker]int{}}
 	leaders := leaders[*inspect.App]{room: l.offset + l.limit, compare: compare}
 	err = l.Apps(c.ctx, l.partition.Name, filter.query, func(app *inspect.App) error {
-		if l.finds(app.ID, app.Queue, app.User) && (filter.group == "" || filter.group == app.ChargedGroup) {
+		if l.finds(app.ID, app.Queue, app.User) && (filter.group == "" || filter.group == app.ChargedGroup || slices.Contains(app.Groups, filter.group)) {
 			if tally.add(app); filter.admits(app) {
 				leaders.offer(app)
 			}

@@ -28,7 +28,7 @@ async function call(route, parameters, request, token = sessionStorage.getItem("
     headers: token === null ? {} : { Authorization: `Bearer ${token}` },
     cache: "no-store",
   });
-  if (response.ok) return response.status === 204 ? null : response.json();
+  if (response.ok) return response.headers.get("Content-Type")?.includes("json") ? response.json() : response.blob();
   // A proxy in front of the core refuses in its own words.
   const body = await response.json().catch(() => ({}));
   throw new Refusal(response.status, body.message ?? `status ${response.status}`);

@@ -21,7 +21,7 @@ export function drawFrame(page) {
     h("nav", { "aria-label": "Views" }, sections.map(([name, title]) =>
       h("a", { href: to(name), "aria-current": name === section ? "page" : undefined }, title))),
     page.status?.partitions.length > 1 && partitionChoice(page.status),
-    h("span", { id: "status" }, state, page.at !== null && h("time", null, ` · ${clock(page.at)}`)),
+    h("span", { id: "status" }, state, page.at !== null && h("time", { datetime: new Date(page.at).toISOString() }, ` · ${clock(page.at)}`)),
     h("button", { id: "pause", type: "button", onclick: page.togglePause }, page.paused ? "Resume" : "Pause", h("span", { class: "optional" }, " updates")),
     sessionButton(page));
   render(document.getElementById("alerts"), alertsOf(page).map(([tone, text]) => h("p", { class: tone }, capital(text))));

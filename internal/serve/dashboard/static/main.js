@@ -54,7 +54,7 @@ async function refresh({ back = false } = {}) {
 }
 
 function show(view, at, wanted, data, back) {
-  const subject = JSON.stringify([at.view, at.id, page.status.partition]);
+  const subject = JSON.stringify([at.view, at.id, at.reservation, page.status.partition]);
   const arrived = main.dataset.subject !== subject;
   const first = main.dataset.subject === undefined;
   shown.status = page.status;

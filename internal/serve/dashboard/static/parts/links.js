@@ -19,5 +19,6 @@ export const linkTo = (kind, name) => ({ queue: queueLink, user: userLink, group
 
 // nodeLinks names the first few, and counts the rest.
 export function nodeLinks(ids, most = 4) {
-  return [joined(ids.slice(0, most).map(nodeLink)), ids.length > most && ` and ${count(ids.length - most)} more`];
+  const named = ids.length > most + 1 ? ids.slice(0, most) : ids;
+  return [joined(named.map(nodeLink)), ids.length > named.length && ` and ${count(ids.length - named.length)} more`];
 }

@@ -16,6 +16,12 @@ export const spans = [
 // The part of the line that lies before now.
 const past = 0.08;
 
+// captionPlace puts a caption inside a long stretch, and else on the side that has more room.
+function captionPlace(left, right) {
+  if (right - left > 45) return { left: `${Math.max(left, 100 * past)}%` };
+  return left > 100 - right ? { right: `${100 - left}%` } : { left: `${right}%` };
+}
+
 // timeline draws lanes {key, label, kind, from, until, since, text}, whose times may be absent.
 // The wait from `since` to `from` is a thin line. Without a span it takes the shortest that shows each start.
 export function timeline(lanes, spanName) {
@@ -43,7 +49,10 @@ export function timeline(lanes, spanName) {
         h("div", { class: "track" },
           lane.since && h("i", { class: "wait", style: stretch(Date.parse(lane.since), from) }),
           place(from) === 100 ? h("span", { class: "beyond" }, `${relative(from, now)} →`)
-            : until > start && h("span", { class: `stretch ${lane.kind}`, style: stretch(from, until), title: lane.text }, lane.text),
+            : until > start && [
+              h("i", { class: `stretch ${lane.kind}`, style: stretch(from, until) }),
+              h("span", { class: "caption", style: captionPlace(place(from), place(until)) }, lane.text),
+            ],
           rules));
     }));
 }

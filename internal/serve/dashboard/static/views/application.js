@@ -75,5 +75,5 @@ function gangPanel({ gang, finished }) {
 function events(list) {
   return h("ul", { class: "events" }, list.map(({ time, text, asks, ask }) => h("li", { key: `${time} ${text}` },
     clockAt(time),
-    h("span", null, asks > 0 && [muted(asks > 1 ? plural(asks, "ask") : ask), " "], sentence(text)))));
+    h("span", null, asks > 0 && [muted(asks > 1 ? plural(asks, "ask") : ask, ":"), " "], sentence(text)))));
 }

@@ -78,11 +78,11 @@ export const stateBadges = ({ state, suspended }) => [badge(state.toLowerCase(),
 export function applicationTable(items, { sortable = false } = {}) {
   const sort = (name) => (sortable ? name : undefined);
   return table([
-    { title: "Application", width: "17%", sort: sort("id"), cell: ({ id }) => applicationLink(id) },
-    { title: "Queue", width: "15%", cell: ({ queue }) => (queue ? queueLink(queue) : none) },
+    { title: "Application", width: "14%", sort: sort("id"), cell: ({ id }) => applicationLink(id) },
+    { title: "Queue", width: "16%", cell: ({ queue }) => (queue ? queueLink(queue) : none) },
     { title: "User", width: "9%", cell: ({ user }) => (user ? userLink(user) : none) },
     { title: "Age", width: "5.8rem", kind: "number", sort: sort("newest"), cell: ({ submitted }) => duration(shown.now - Date.parse(submitted)) },
-    { title: "Placed", width: "5.4rem", kind: "number", sort: sort("allocations"), cell: ({ allocations }) => count(allocations) },
+    { title: "Placed", width: "5rem", kind: "number", sort: sort("allocations"), cell: ({ allocations }) => count(allocations) },
     { title: "Pending", width: "6.2rem", kind: "number", sort: sort("pending"), cell: ({ pendingAsks }) => count(pendingAsks) },
     {
       title: "Status", kind: "wide",

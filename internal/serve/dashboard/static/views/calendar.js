@@ -62,7 +62,8 @@ function windowLane(reservation, at) {
   const { id, queue, from, until } = reservation;
   return {
     key: id, kind: queue ? "reserved" : "maintenance", from, until, chosen: id === at.reservation,
-    text: [from && `from ${moment(from, shown.now)}`, until && `until ${moment(until, shown.now)}`].filter(Boolean).join(" ") || "for good",
+    text: from && until ? `${moment(from, shown.now)} for ${duration(Date.parse(until) - Date.parse(from))}`
+      : from ? `from ${moment(from, shown.now)}` : until ? `until ${moment(until, shown.now)}` : "no end",
     label: [
       h("div", { class: "name" }, link(changed({ reservation: id, offset: at.offset }), id), " ", phaseBadges(reservation)),
       note(queue ? queueLink(queue) : "maintenance", " on ", nodeLinks(nodesOf(reservation), 2)),

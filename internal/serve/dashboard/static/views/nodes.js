@@ -62,10 +62,10 @@ function nodeTable(items) {
   return table([
     { title: "Node", cell: name },
     ...columns().map((resource) => ({
-      title: resource, width: "16%", cell: (node) => (amountOf(node.capacity, resource) ? meter(resource, amountsOf(node)) : none),
+      title: resource, width: "15%", cell: (node) => (amountOf(node.capacity, resource) ? meter(resource, amountsOf(node)) : none),
     })),
     { title: "Allocations", width: "7.4rem", kind: "number", sort: "allocations", cell: (node) => count(node.allocations) },
-    { title: "Kept for", width: "25%", kind: "wide", cell: ({ claims = [] }) => keptFor(claims) },
+    { title: "Kept for", width: "29%", kind: "wide", cell: ({ claims = [] }) => keptFor(claims) },
   ], items, ({ id }) => id);
 }
 

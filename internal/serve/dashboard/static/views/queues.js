@@ -50,7 +50,7 @@ export function queueTable(at, tree, { sortable = false } = {}) {
   const sort = (name) => (sortable ? name : undefined);
   return table([
     { title: "Queue", cell: (queue) => name(at, queue, flat ? undefined : queue.depth - tree.top.depth) },
-    ...columns().map((resource) => ({ title: resource, width: "17%", cell: (queue) => meter(resource, amountsOf(queue)) })),
+    ...columns().map((resource) => ({ title: resource, width: "19%", cell: (queue) => meter(resource, amountsOf(queue)) })),
     {
       title: "Running", width: "6.2rem", kind: "number", sort: sort("running"),
       cell: (queue) => h("a", { href: to("applications", { queue: queue.path }), title: `The applications in ${queue.path}` }, ofLimit(queue.runningApplications, queue.maxApplications)),

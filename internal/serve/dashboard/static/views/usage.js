@@ -1,8 +1,10 @@
 // Who has used what over time, the shares that fairness goes by, and budgets.
 
 import { changed } from "../address.js";
+import { get } from "../api.js";
 import { h } from "../dom.js";
 import { count, hours, hourUnit, percent } from "../format.js";
+import { announce } from "../operate/dialog.js";
 import { stacks } from "../parts/charts.js";
 import { choice, searchBox, tabs, toolbar } from "../parts/controls.js";
 import { link, linkTo } from "../parts/links.js";
@@ -43,7 +45,7 @@ export const usage = {
     const { by, resource, parent, history, shares, budgets } = data;
     const resources = namesIn(shown.status.capacity, { [resource]: 0 }, ...history.items.map((row) => row.hours));
     return [
-      heading("Usage"),
+      heading("Usage", { actions: h("button", { type: "button", name: "export", onclick: () => saveCSV(by, data.days) }, "Save as CSV") }),
       panel("history", {},
         tabs("by", "Whose usage", [["", "Queues"], ["user", "Users"], ["group", "Groups"]], { parent: "", search: "" }),
         toolbar(searchBox(`Find a ${by}`), parent && parent !== "root" && ancestry(parent),
@@ -56,6 +58,18 @@ export const usage = {
     ];
   },
 };
+
+// A link could not carry the token, so the page fetches the file itself.
+async function saveCSV(by, days) {
+  try {
+    const file = await get("usage/history", { ...shown.scope, by, from: days[0], until: dateOf(Date.parse(days.at(-1)) + oneDay), daily: true, format: "csv" });
+    const anchor = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: `usage-by-${by}.csv` });
+    anchor.click();
+    URL.revokeObjectURL(anchor.href);
+  } catch (error) {
+    announce(`The file could not be made: ${error.message}`);
+  }
+}
 
 function ancestry(path) {
   const parts = path.split(".");

@@ -46,6 +46,6 @@ export const users = {
 // limit shows the use of one queue against what a limit there allows.
 export function limit({ queue, used, max, runningApplications, maxApplications }) {
   return h("div", { key: queue, class: "limit" },
-    note("in ", queueLink(queue), maxApplications > 0 && [": ", ofLimit(runningApplications, maxApplications), " applications"]),
+    note("in ", queueLink(queue), maxApplications > 0 && [": ", ofLimit(runningApplications, maxApplications), " applications"], !max && maxApplications === 0 && ": a budget only"),
     meters({ used, max }, namesIn(max)));
 }
