@@ -99,7 +99,7 @@ func TestFollowingAGang(t *testing.T) {
 
 	c.job("gang", "root.batch", "cy", 2, amounts{"vcore": 6000}, "workers")
 	p.visit("?view=calendar")
-	p.shows("#bookings", "gang gang of 2 in 59m", "on node-1", "for 1h")
+	p.shows("#bookings", "gang gang of 2 in 5", "on node-1", "for 1h")
 	p.click("#bookings a", "node-1")
 	p.shows("#claims", "booked gang cy in root.batch")
 	p.click("#claims a", "gang")

@@ -50,7 +50,7 @@ function bookingLane({ application, ask, queue, user, members, nodes, since, sta
     key: `${application} ${ask}`, kind: declared ? "used" : "borrowed", since, from: start, until: expectedEnd,
     text: `${moment(start, shown.now)} for ${declared ? "" : "about "}${duration(Date.parse(expectedEnd) - Math.max(shown.now, Date.parse(start)))}`,
     label: [
-      h("div", { class: "name" }, applicationLink(application), " ", members > 1 && badge(`gang of ${members}`), muted(Date.parse(start) > shown.now ? fromNow(start) : "due")),
+      h("div", { class: "name" }, applicationLink(application), " ", members > 1 && badge(`gang of ${members}`), " ", muted(Date.parse(start) > shown.now ? fromNow(start) : "due")),
       note(userLink(user), " in ", queueLink(queue), nodes.length > 0 ? [" on ", nodeLinks(nodes, 2)] : ", for quota"),
     ],
   };
