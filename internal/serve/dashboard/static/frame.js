@@ -11,6 +11,8 @@ import { sections, viewOf } from "./views/index.js";
 // Scheduling goes on.
 const mildChecks = new Set(["Scheduling errors", "Failed nodes", "Resource managers"]);
 
+let lastCurrent;
+
 export function drawFrame(page) {
   const state = stateOf(page);
   const section = viewOf(address().view).section;
@@ -24,6 +26,10 @@ export function drawFrame(page) {
     h("span", { id: "status" }, state, page.at !== null && h("time", { datetime: new Date(page.at).toISOString() }, ` · ${clock(page.at)}`)),
     h("button", { id: "pause", type: "button", onclick: page.togglePause }, page.paused ? "Resume" : "Pause", h("span", { class: "optional" }, " updates")),
     sessionButton(page));
+  // On a narrow screen the navigation scrolls.
+  const current = document.querySelector("nav [aria-current]");
+  if (current !== lastCurrent) current.parentElement.scrollLeft = current.offsetLeft - innerWidth / 2;
+  lastCurrent = current;
   render(document.getElementById("alerts"), alertsOf(page).map(([tone, text]) => h("p", { class: tone }, capital(text))));
 }
 

@@ -11,10 +11,9 @@ export const pageSize = 25;
 // `width`, a `kind` ("number", or "wide" for a sentence) and the `sort` that its title links to.
 // The first names the row. Where there is little room, a row becomes a block of labelled cells.
 export function table(columns, items, keyOf) {
-  const present = columns.filter(Boolean);
-  return h("table", { class: present.length > 4 ? "many" : "few" },
-    h("thead", null, h("tr", null, present.map(columnTitle))),
-    h("tbody", null, items.map((item) => h("tr", { key: keyOf(item) }, present.map(({ title, cell, kind }, i) =>
+  return h("table", null,
+    h("thead", null, h("tr", null, columns.map(columnTitle))),
+    h("tbody", null, items.map((item) => h("tr", { key: keyOf(item) }, columns.map(({ title, cell, kind }, i) =>
       h(i === 0 ? "th" : "td", { scope: i === 0 ? "row" : undefined, class: kind, "data-title": title }, cell(item)))))));
 }
 
