@@ -57,11 +57,16 @@ type principal struct {
 // Accounts sums a partition's active applications by user and by group, so the
 // loop need only keep ledgers where there are limits. They are ordered by name.
 func Accounts(ctx context.Context, r Reader, partition *config.Partition) ([]*Account, error) {
-	return AccountsOf(ctx, r, partition, AppQuery{Stages: Active})
+	return sumAccounts(ctx, r, partition, AppQuery{Stages: Active}, true)
 }
 
-// AccountsOf is Accounts for the applications that a query keeps.
-func AccountsOf(ctx context.Context, r Reader, partition *config.Partition, query AppQuery) ([]*Account, error) {
+// LimitedAccounts is Accounts for the applications that a query keeps. To cost little in a
+// large tree, an account has only root and the queues that limit it.
+func LimitedAccounts(ctx context.Context, r Reader, partition *config.Partition, query AppQuery) ([]*Account, error) {
+	return sumAccounts(ctx, r, partition, query, false)
+}
+
+func sumAccounts(ctx context.Context, r Reader, partition *config.Partition, query AppQuery, everyQueue bool) ([]*Account, error) {
 	limits := map[string]map[principal]*config.Limit{}
 	indexLimits(limits, partition.Root.Name, partition.Root)
 	accounts := map[principal]*Account{}
@@ -79,10 +84,14 @@ func AccountsOf(ctx context.Context, r Reader, partition *config.Partition, quer
 		for path := app.Queue; path != ""; path = ParentPath(path) {
 			holding := account.Queues[path]
 			if holding == nil {
-				holding = &Holding{Limit: limits[path][who]}
-				if holding.Limit == nil && who.kind == view.User {
-					holding.Limit = limits[path][principal{view.User, config.Wildcard}]
+				limit := limits[path][who]
+				if limit == nil && who.kind == view.User {
+					limit = limits[path][principal{view.User, config.Wildcard}]
 				}
+				if limit == nil && !everyQueue && ParentPath(path) != "" {
+					continue
+				}
+				holding = &Holding{Limit: limit}
 				account.Queues[path] = holding
 			}
 			holding.Used.Add(app.Allocated)

@@ -47,7 +47,7 @@ func (l listing) usage(c *call, kind view.Kind) (view.Page[view.Usage], error) {
 		queue string
 		share float64
 	}
-	accounts, err := inspect.Accounts(c.ctx, l, l.partition)
+	accounts, err := inspect.LimitedAccounts(c.ctx, l, l.partition, inspect.AppQuery{Stages: inspect.Active})
 	var rows []row
 	for _, account := range accounts {
 		if kind != anyKind && kind != account.Kind || !l.finds(account.Name) {

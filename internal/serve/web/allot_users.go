@@ -36,7 +36,7 @@ func (api *allotAPI) listAccounts(c *call) error {
 	if kind == string(view.User) {
 		query.User = name
 	}
-	accounts, err := inspect.AccountsOf(c.ctx, l, l.partition, query)
+	accounts, err := inspect.LimitedAccounts(c.ctx, l, l.partition, query)
 	if err != nil {
 		return err
 	}
