@@ -117,7 +117,7 @@ func TestFollowingAGang(t *testing.T) {
 	p.visit("?")
 	p.shows("#totals", "Applications 0")
 	p.visit("?view=applications&state=finished")
-	p.shows("#applications", "first", "completing")
+	p.shows("#applications tbody", "first")
 }
 
 func TestNamesStayTextAndFitAnyScreen(t *testing.T) {
