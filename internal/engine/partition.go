@@ -62,7 +62,7 @@ func (p *partition) step() bool {
 	p.flush()
 	return p.placer.placeHolder() || p.gangs.SwapNext() || p.placer.placePromised() || p.calendar.Revise() || p.placer.placeNext() ||
 		p.placeInReservedRoom() || p.calendar.BookAhead(p.gangs.Remainders) ||
-		p.books.Budgets.RunningLast > 0 && p.placer.placeLeftover() || p.reporter.Signal()
+		p.books.Budgets.RunningLast > 0 && p.placeLeftover() || p.reporter.Signal()
 }
 
 func (p *partition) placeInReservedRoom() bool {
@@ -75,6 +75,19 @@ func (p *partition) placeInReservedRoom() bool {
 		p.placer.decide(a, true)
 	}
 	return a != nil
+}
+
+// placeLeftover decides on work that a spent budget has sent to the very end of the line.
+func (p *partition) placeLeftover() bool {
+	p.flush()
+	p.books.Gate.TakesLeftovers = true
+	s, _ := p.line.Next()
+	if s != nil {
+		p.placer.decide(s.Head, true)
+	}
+	decided := s != nil || p.placeInReservedRoom()
+	p.books.Gate.TakesLeftovers = false
+	return decided
 }
 
 // rest runs when no decision is left, and arms what waits for a change.

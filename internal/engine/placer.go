@@ -34,18 +34,6 @@ func (p *placer) placeNext() bool {
 	return true
 }
 
-// placeLeftover decides on work that a spent budget has sent to the very end of the line.
-func (p *placer) placeLeftover() bool {
-	p.line.Flush()
-	p.books.Gate.TakesLeftovers = true
-	s, _ := p.line.Next()
-	if s != nil {
-		p.decide(s.Head, true)
-	}
-	p.books.Gate.TakesLeftovers = false
-	return s != nil
-}
-
 // protect calls the calendar, to which leftover work is hidden, and so behind all other.
 func (p *placer) protect(a *books.Ask, nodes []books.Placement, passedOver bool) bool {
 	p.books.Gate.TakesLeftovers = false

@@ -350,12 +350,14 @@ func FuzzVolume(f *testing.F) {
 	})
 }
 
-// BenchmarkLargeHistory has each of 100,000 users, in 10,000 queues, run a job on every day or on
-// one day in five, for 14 months. It reports the ledger's memory at its highest, and the bytes stored.
+// BenchmarkLargeHistory has 100,000 users, in 10,000 queues, each run a job on one day in five for
+// 14 months; and then a tenth of them, under a tenth of the cap, on every day. It reports the
+// ledger's memory at its highest, and the bytes stored.
 func BenchmarkLargeHistory(b *testing.B) {
-	for _, every := range []int{5, 1} {
+	for _, load := range []struct{ every, users int }{{5, 100_000}, {1, 10_000}} {
+		every := load.every
 		b.Run(fmt.Sprintf("every-%d-days", every), func(b *testing.B) {
-			jobs, random := make([]job, 100_000), rand.New(rand.NewPCG(1, 2))
+			jobs, random := make([]job, load.users), rand.New(rand.NewPCG(1, 2))
 			for i := range jobs {
 				jobs[i] = job{queue: fmt.Sprint("root.q", i/10), user: fmt.Sprint("user", i), group: "staff", size: make(resource.Vector, 3)}
 			}
@@ -366,6 +368,7 @@ func BenchmarkLargeHistory(b *testing.B) {
 				return float64(stats.HeapAlloc) / (1 << 20)
 			}
 			before, peak, c := heap(), 0.0, newCluster()
+			c.maxHistoryBytes /= 100_000 / load.users
 			for day := range 424 {
 				c.now = newYear + int64(day)*24*hour
 				for i := day % every; i < len(jobs); i += every {
@@ -374,7 +377,7 @@ func BenchmarkLargeHistory(b *testing.B) {
 					c.start(&jobs[i])
 				}
 				for i := day % every; i < len(jobs); i += every {
-					c.now = newYear + int64(day)*24*hour + 1 + int64(i)*4/5
+					c.now = newYear + int64(day)*24*hour + 1 + int64(i*80_000/load.users)
 					c.end(&jobs[i])
 				}
 				if day%5 == 3 {

@@ -111,6 +111,10 @@ func (g *Gate) Check(r *Request) Refusal {
 			if d.Needs&demand.OriginatorRoom != 0 && waived&Originators == 0 && !q.admitsOriginator(r.Size.Vector) {
 				return Refusal{Rule: Originators, Queue: q}
 			}
+			// Reserved room is no way round a budget.
+			if waived&Budget == 0 && r.Size.Overlaps(q.Spent) && !q.Budget.RunsLast {
+				return Refusal{Rule: Budget, Queue: q}
+			}
 			d = r.On.pools[q].cover(d)
 		}
 		var rule Rules

@@ -184,9 +184,9 @@ func (p *Reporter) limitOn(a *books.Ask) (blockage, bool) {
 			ofQueue: msg.QueueBudget, ofUser: msg.UserBudget, ofGroup: msg.GroupBudget},
 	} {
 		switch refusal := p.books.Gate.Check(&step.request); {
-		case !refusal.Refused():
+		case !refusal.Refused(), refusal.Queue != nil && refusal.Rule == books.Max && p.books.Pools.HaveRoom(a):
 		case refusal.Queue != nil:
-			return blockage{kind: step.ofQueue, queue: refusal.Queue}, refusal.Rule != books.Max || !p.books.Pools.HaveRoom(a)
+			return blockage{kind: step.ofQueue, queue: refusal.Queue}, true
 		case refusal.Limit.IsGroup:
 			return blockage{kind: step.ofGroup, limit: refusal.Limit}, true
 		default:

@@ -11,16 +11,23 @@ import (
 type owners struct {
 	queues collections.Roster[*books.Queue]
 	next   int
-	// asleep says that none of that work could use its pools, and nothing has changed since.
+	// The search for work that a spent budget has run last sleeps apart from the usual one.
+	usual, leftovers sleep
+}
+
+// sleep says that no work could use its pools, and nothing has changed since.
+type sleep struct {
 	asleep bool
 	gains  uint64 // the index's count at that time
 }
+
+func (o *owners) wake() { o.usual.asleep, o.leftovers.asleep = false, false }
 
 // Wake tells of changes in the books. The start or arrival of other queues' work lets
 // none of the owners' run.
 func (t *Table) Wake(kinds books.Kinds) {
 	if kinds&^(books.AsksChanged|books.WorkStarted) != 0 {
-		t.owners.asleep = false
+		t.owners.wake()
 	}
 }
 
@@ -28,7 +35,7 @@ func (t *Table) Wake(kinds books.Kinds) {
 func (t *Table) WatchOwner(q *books.Queue) {
 	if q.Pools.Len() > 0 && t.line.HasOffer(q) {
 		t.owners.queues.Add(q)
-		t.owners.asleep = false
+		t.owners.wake()
 	} else {
 		t.owners.queues.Remove(q)
 	}
@@ -38,7 +45,11 @@ func (t *Table) WatchOwner(q *books.Queue) {
 // the search of the whole tree, and go to reserved room first too.
 func (t *Table) Next() *books.Ask {
 	b, o := t.books, &t.owners
-	if b.Pools.Count == 0 || o.asleep && o.gains == b.Nodes.Index.Gains {
+	search := &o.usual
+	if b.Gate.TakesLeftovers {
+		search = &o.leftovers
+	}
+	if b.Pools.Count == 0 || search.asleep && search.gains == b.Nodes.Index.Gains {
 		return nil
 	}
 	for _, h := range b.Holds.All.Items {
@@ -53,7 +64,7 @@ func (t *Table) Next() *books.Ask {
 		}
 		o.next++
 	}
-	o.asleep, o.gains = true, b.Nodes.Index.Gains
+	*search = sleep{true, b.Nodes.Index.Gains}
 	return nil
 }
 
