@@ -174,14 +174,15 @@ func (l *limits) cost() (looks int) {
 }
 
 // needsBy returns the booking's part of each bound, for a start. It counts on estimated
-// ends only until they cover the lack.
+// ends only until they cover the lack. Once the start has come that goes for all ends: work
+// that is due may yet overrun, and backfill would then take the quota that victims free.
 func (l *limits) needsBy(start books.Instant) []books.QuotaNeed {
 	needs := make([]books.QuotaNeed, len(l.bounds))
 	for i, under := range l.bounds {
 		needs[i].Bound = under.Bound
 		var freed resource.Sum
 		for _, end := range under.work {
-			if end.At <= start && (!freed.Covers(under.lack) || l.books.EndIsSure(end.Ask)) {
+			if end.At <= start && (!freed.Covers(under.lack) || start > l.books.Env.Now && l.books.EndIsSure(end.Ask)) {
 				freed.Add(under.FreedBy(end.Ask))
 				needs[i].Ending = append(needs[i].Ending, end.Ask)
 			}

@@ -141,7 +141,7 @@ func (s *scan) tryOlderThan(a *books.Ask) bool {
 	}
 	behind := scan{Calendar: s.Calendar, next: a}
 	return slices.ContainsFunc(behind.rivals(a.App.Queue, behind.couldRun, true), func(older *books.Ask) bool {
-		return !older.Spec.Placeholder && !older.Shape.Size.FitsIn(a.Shape.Size.Vector) && s.deservesBefore(older, a) && s.try(older)
+		return !older.Shape.Size.FitsIn(a.Shape.Size.Vector) && s.deservesBefore(older, a) && s.try(older)
 	})
 }
 
