@@ -61,7 +61,7 @@ func (l listing) appFilter(c *call) (f appFilter, err error) {
 		if !slices.Contains(appStates, name) {
 			return f, refuse(http.StatusBadRequest, "state must be one of %s, not %q", strings.Join(appStates, ", "), name)
 		}
-		for state := range msg.AppState(msg.AppStates) {
+		for state := range msg.AppStates {
 			own := strings.ToLower(state.String())
 			active := slices.Contains(activeStatuses, own)
 			if name != "all" && name != own && (name != "active" || !active) {

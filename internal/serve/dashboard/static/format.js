@@ -14,6 +14,9 @@ export function percent(share) {
   return `${count(Math.min(Math.round(100 * share) || 0, share < 1 ? 99 : Infinity))}%`;
 }
 
+// finePercent keeps two digits of a share, however small.
+export const finePercent = (share) => share.toLocaleString("en-US", { style: "percent", maximumSignificantDigits: share < 1 ? 2 : 3 });
+
 export const inBytes = (name) => name === "memory" || name === "ephemeral-storage" || name.startsWith("hugepages-");
 
 function unitOf(name, value) {

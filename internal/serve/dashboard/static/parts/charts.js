@@ -1,7 +1,7 @@
 // Figures over time.
 
 import { h } from "../dom.js";
-import { count, day, duration, percent } from "../format.js";
+import { count, day, duration, finePercent } from "../format.js";
 import { key } from "./meters.js";
 import { muted } from "./widgets.js";
 
@@ -45,8 +45,7 @@ export function stacks(days, series, { full, describe }) {
   const totals = days.map((_, i) => series.reduce((sum, { values }) => sum + values[i], 0));
   const highest = Math.max(...totals) / full;
   const top = [0.001, 0.01, 0.02, 0.1, 0.2, 0.5, 1].find((step) => step >= highest) ?? Math.ceil(highest);
-  const tick = (share) => (share > 0 && share < 0.01 ? `${100 * share}%` : percent(share));
-  return chart(series.map(({ label }, i) => key(`series-${i}`, label)), [top, top / 2, 0].map(tick),
+  return chart(series.map(({ label }, i) => key(`series-${i}`, label)), [top, top / 2, 0].map(finePercent),
     h("div", { class: "stacks" }, days.map((date, d) => h("div", { key: date }, series.map(({ name, values }, i) => values[d] > 0 &&
       h("i", { class: `series-${i}`, style: { height: `${(100 * values[d]) / full / top}%` }, title: `${name}, ${day(date, "UTC")}: ${describe(values[d])}` }))))),
     [days[0], days[days.length >> 1], days.at(-1)].map((date) => day(date, "UTC")));

@@ -3,7 +3,7 @@
 import { changed } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { count, hours, hourUnit, percent } from "../format.js";
+import { count, finePercent, hours, hourUnit } from "../format.js";
 import { announce } from "../operate/dialog.js";
 import { stacks } from "../parts/charts.js";
 import { choice, searchBox, tabs, toolbar } from "../parts/controls.js";
@@ -50,10 +50,10 @@ export const usage = {
         tabs("by", "Whose usage", [["", "Queues"], ["user", "Users"], ["group", "Groups"]], { parent: "", search: "" }),
         toolbar(searchBox(`Find a ${by}`), parent && parent !== "root" && ancestry(parent),
           choice("resource", "Of", resources.map((name) => [name, name]), resource), choice("days", "Over", periods)),
-        history.total === 0 ? empty("Nothing was used in this time.") : [chart(data), historyTable(data, resources), pager(history, rows)],
+        history.total === 0 ? empty(parent ? `No queue below ${parent} has used anything in this time.` : "Nothing was used in this time.") : [chart(data), historyTable(data, resources), pager(history, rows)],
         history.durable === false && h("p", { class: "foot note" }, "The core has no state directory, so this history ends when it stops.")),
       shares && panel("shares", { title: "Fair shares", aside: "of the partition, with older use counting for less" },
-        shares.total === 0 ? empty("Nothing has been used yet.") : shareRanking(by, shares)),
+        shares.total === 0 ? empty("There are none here.") : shareRanking(by, shares)),
       budgetPanel(budgets, { paged: true }),
     ];
   },
@@ -105,6 +105,6 @@ function shareRanking(by, { items, total }) {
     h("ul", { class: "ranking shares" }, items.map(({ name, queue, share, resource }) => h("li", { key: JSON.stringify([name, queue]) },
       h("span", null, linkTo(by, name), by === "user" && queue && muted(" in ", linkTo("queue", queue))),
       bar([["used", share / largest]]),
-      h("span", null, percent(share), " ", muted(resource))))),
+      h("span", null, finePercent(share), " ", muted(resource))))),
     total > items.length && note(`and ${count(total - items.length)} smaller`));
 }
