@@ -58,7 +58,7 @@ func (a *ask) whole() *ask {
 }
 
 func (a *ask) isRemainder() bool {
-	return a.Placeholder && a.app.placed+a.app.started > 0 && a.app.forming()
+	return a.Placeholder && (a.app.placed > 0 && !a.app.settled || a.app.started > 0 && a.app.forming())
 }
 
 // isKnown reports whether a gang surely waits for no more placeholders.

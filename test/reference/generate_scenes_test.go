@@ -55,7 +55,7 @@ func (g *sceneWriter) contest() {
 	id := g.pen.fresh("a")
 	switch {
 	case g.pen.with(gangs) && !g.pen.oneIn(4):
-		id = g.gang("root.owed", amounts{2}, 2, " age=40s preempts"+g.pen.sometimes(declaring, 2, "loner", "loner declared"))
+		g.gang("root.owed", amounts{2}, 2, " age=40s preempts"+g.pen.sometimes(declaring, 2, "loner", "loner declared"))
 	case g.pen.oneIn(2):
 		g.pen.say("app %s queue=root.owed", id)
 		g.pen.say("ask %s app=%s size=v2 age=40s preempts", g.pen.fresh("k"), id)

@@ -97,7 +97,8 @@ func (c *placementChecks) checkPlacement(a *ask, n *node) {
 	if k, _ := c.backfill.quotaKept(a); k != nil && len(c.m.reservations) == 0 {
 		failf("%s took quota that is booked for %s", a.Key, k.owner.Key)
 	}
-	if !isRetried(a) && !(a.runsLast() && a.size.overlaps(c.m.reservedFor(a.app.queue, n))) {
+	// Work that runs last has its reserved room at any time.
+	if isOutOfTurn := a.runsLast() && a.size.overlaps(c.m.reservedFor(a.app.queue, n)); !isOutOfTurn && !isRetried(a) {
 		c.checkTurn(a.lead())
 		c.checkNode(a, n)
 		c.starvation.checkNobodyStarves(a, n)

@@ -70,7 +70,9 @@ func (c *predicateChecks) endTrial() {
 }
 
 // isRetried reports whether an ask has its turn when its retry comes.
-func isRetried(a *ask) bool { return a.refused && (a.RequiredNode != "" || a.preemptions > 0) }
+func isRetried(a *ask) bool {
+	return a.refused && (a.RequiredNode != "" || a.preemptions > 0) || a.RequiredNode != "" && a.Class != nil
+}
 
 // checkRetriesCame follows a full round of the scheduler's work. A refused ask that
 // could run now must have been tried within the longest delay.

@@ -61,7 +61,8 @@ func (rs *rankRules) appRank(p *app, at edge) rank {
 		held := sizeOf(filter(rs.m.asks, func(a *ask) bool {
 			return a.stage == allocated && a.app != nil && a.app.queue == p.queue && a.app.user == p.user
 		}))
-		return ranked(policy, p.priority, rank{rs.usageShare(p.queue, held, at, func(by payer) bool { return by.queue == p.queue.path && by.user == p.user })})
+		share := rs.usageShare(p.queue, held, at, func(by payer) bool { return by.queue == p.queue.path && by.user == p.user })
+		return ranked(policy, p.priority, rank{share, submitted}, seq)
 	case config.Random, config.Shortest:
 		return randomRank(policy, p.priority)
 	}
