@@ -174,19 +174,25 @@ func (l *limits) cost() (looks int) {
 }
 
 // needsBy returns the booking's part of each bound, for a start. It counts on estimated
-// ends only until they cover the lack. Once the start has come that goes for all ends: work
-// that is due may yet overrun, and backfill would then take the quota that victims free.
+// ends only until they cover the lack.
 func (l *limits) needsBy(start books.Instant) []books.QuotaNeed {
 	needs := make([]books.QuotaNeed, len(l.bounds))
 	for i, under := range l.bounds {
 		needs[i].Bound = under.Bound
 		var freed resource.Sum
 		for _, end := range under.work {
-			if end.At <= start && (!freed.Covers(under.lack) || start > l.books.Env.Now && l.books.EndIsSure(end.Ask)) {
+			if end.At <= start && (!freed.Covers(under.lack) || l.canCountOn(end.Ask, start)) {
 				freed.Add(under.FreedBy(end.Ask))
 				needs[i].Ending = append(needs[i].Ending, end.Ask)
 			}
 		}
 	}
 	return needs
+}
+
+// canCountOn reports whether work is sure to have freed its quota by a start. Once that has
+// come, work that is just due may yet overrun, and backfill must not take its quota meanwhile.
+func (l *limits) canCountOn(work *books.Ask, start books.Instant) bool {
+	b := l.books
+	return b.EndIsSure(work) && (start > b.Env.Now || work.IsLeaving() || b.IsOverdue(work))
 }
