@@ -48,6 +48,7 @@ func TestKubernetes(t *testing.T) {
 	t.Run("scheduling", b.testScheduling)
 	t.Run("gangs", b.testGangs)
 	t.Run("run times", b.testRunTimes)
+	t.Run("native", b.testNative)
 	t.Run("restarts", b.testRestarts)
 	t.Run("failover", b.testFailover)
 	t.Run("deployment", b.testDeployment)

@@ -102,5 +102,6 @@ func (b *bed) testFeaturesOff(t *testing.T) {
 	s.submit(plain, 1)
 	s.expect(plain, 1, 0)
 	s.submit(grouped, 1, func(pod *v1.Pod) { pod.Labels["scheduling.x-k8s.io/pod-group"] = "group" })
-	s.expectEvent(s.pods(grouped, v1.PodPending)[0], "cannot list podgroups.scheduling.x-k8s.io")
+	s.expect(grouped, 1, 0)
+	s.expectEvent(s.pods(grouped, v1.PodRunning)[0], "cannot list podgroups.scheduling.x-k8s.io")
 }

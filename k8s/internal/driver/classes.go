@@ -43,9 +43,8 @@ type rules struct {
 }
 
 type verdict struct {
-	edition uint32
-	// text indexes classes.texts.
-	text uint32
+	edition   uint32
+	exclusion plugins.Exclusion
 }
 
 type classes struct {
@@ -53,15 +52,12 @@ type classes struct {
 	byKey map[classKey]*class
 	rules map[string]*rules
 	idle  int
-	// texts are the distinct reasons for which rules exclude a node. The first is empty.
-	texts   []string
-	textIDs map[string]uint32
 	// refused has, by cause, the classes that the engine will not try again until told to.
 	refused [plugins.Causes]map[*class]struct{}
 }
 
 func newClasses(d *Driver) classes {
-	s := classes{d: d, byKey: map[classKey]*class{}, rules: map[string]*rules{}, texts: []string{""}, textIDs: map[string]uint32{"": 0}}
+	s := classes{d: d, byKey: map[classKey]*class{}, rules: map[string]*rules{}}
 	for cause := range s.refused {
 		s.refused[cause] = map[*class]struct{}{}
 	}
@@ -144,15 +140,9 @@ func (s *classes) excludes(r *rules, n *node) string {
 	}
 	v := &r.bySlot[n.slot]
 	if v.edition != n.edition {
-		text := r.Excludes(n.object)
-		id, known := s.textIDs[text]
-		if !known {
-			id, s.texts = uint32(len(s.texts)), append(s.texts, text)
-			s.textIDs[text] = id
-		}
-		*v = verdict{n.edition, id}
+		*v = verdict{n.edition, r.Excludes(n.object)}
 	}
-	return s.texts[v.text]
+	return v.exclusion.String()
 }
 
 func (s *classes) choose(key string, names []string) int {

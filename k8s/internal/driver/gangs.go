@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/msg"
@@ -291,7 +292,8 @@ func (s *gangs) needsOf(a *app, like *workload.Pod) (n needs, obstacle string) {
 	case s.d.Mirror.PodGroups[g.group.Kind].On():
 		obstacle = "its PodGroup " + g.group.Name + " does not exist"
 	default:
-		obstacle = "it is of PodGroup " + g.group.Name + ", and the scheduler cannot list " + mirror.PodGroupResources[g.group.Kind].GroupResource().String()
+		s.d.Writer.Event(writer.Reference(like), v1.EventTypeWarning, "PodGroupIgnored", "The pods of PodGroup "+g.group.Name+
+			" are scheduled one by one, since the scheduler cannot list "+mirror.PodGroupResources[g.group.Kind].GroupResource().String())
 	}
 	return n, obstacle
 }
@@ -450,6 +452,9 @@ func (s *gangs) dropSeats(a *app) {
 
 // timedOut follows the engine's verdict on a gang that could not start in time.
 func (s *gangs) timedOut(a *app, hard bool) {
+	if a.gang.waived {
+		return
+	}
 	a.gang.waived, a.gang.started = !hard, !hard
 	for _, t := range a.tasks {
 		if hard && t.node == nil && !t.absent {

@@ -64,6 +64,18 @@ func (t *task) heldBack() string {
 	}
 }
 
+// unbound returns why a task that the engine takes to be running has no node yet, or "".
+func (t *task) unbound() string {
+	switch b := t.binding; {
+	case b == nil:
+		return ""
+	case b.Claims != nil:
+		return "it is placed on node `" + b.Node + "`, and is bound there when its volumes and devices are ready"
+	default:
+		return "it is being bound to node `" + b.Node + "`"
+	}
+}
+
 // waitingPhases are those of a PodGroup that has yet to start. Volcano creates a job's pods
 // only once its group is past Pending.
 var waitingPhases = map[workload.GroupKind]string{workload.PluginsGroup: "Scheduling", workload.VolcanoGroup: "Inqueue"}

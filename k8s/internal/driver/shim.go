@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -90,6 +91,9 @@ func (s shim) Released(ask *msg.Ask, why msg.Termination, message string) {
 	switch t := s.taskOf(ask); {
 	case t == nil:
 	case t.node == nil || why == msg.Stopped:
+		if why == msg.TimedOut && t.app.gang != nil && t.app.gang.running > 0 {
+			s.d.gangs.timedOut(t.app, false) // the rest of a gang that runs already
+		}
 		s.d.tasks.dropAsk(t)
 		s.d.tasks.touch(t)
 	default:
@@ -203,5 +207,6 @@ func (s shim) HeldBack(app, key string) (text string, held bool) {
 	if t == nil {
 		return "", false
 	}
-	return t.heldBack(), t.heldBack() != ""
+	text = cmp.Or(t.heldBack(), t.unbound())
+	return text, text != ""
 }

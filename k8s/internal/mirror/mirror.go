@@ -24,7 +24,12 @@ import (
 	"github.com/allot-scheduler/allot/k8s/internal/workload"
 )
 
-const reportEvery = 5 * time.Second
+const (
+	reportEvery = 5 * time.Second
+	// noResync is never, in effect. With zero, client-go waits on a channel of its own that
+	// stops the virtual clock of tests.
+	noResync = 100 * 365 * 24 * time.Hour
+)
 
 // Mirror is safe for concurrent use.
 type Mirror struct {
@@ -76,13 +81,13 @@ func Get[T any](f *Feature, key string) (object T, found bool) {
 
 // New returns a mirror that is empty until Start. Add other informers to its Factory before that.
 func New(kube kubernetes.Interface, custom dynamic.Interface, namespace string, reader *workload.Reader, log *zap.Logger) *Mirror {
-	factory := informers.NewSharedInformerFactoryWithOptions(kube, 0, informers.WithTransform(trim))
+	factory := informers.NewSharedInformerFactoryWithOptions(kube, noResync, informers.WithTransform(trim))
 	core, storage, devices := factory.Core().V1(), factory.Storage().V1(), factory.Resource().V1()
 	m := &Mirror{
 		Pods:    &Pods{client: kube.CoreV1().Pods(metav1.NamespaceAll), reader: reader, entries: map[types.UID]entry{}},
 		Factory: factory, Nodes: core.Nodes().Informer(), log: log,
 		ConfigMaps: factory.InformerFor(&v1.ConfigMap{}, func(kube kubernetes.Interface, _ time.Duration) cache.SharedIndexInformer {
-			return coreinformers.NewFilteredConfigMapInformer(kube, namespace, 0, nil, func(options *metav1.ListOptions) {
+			return coreinformers.NewFilteredConfigMapInformer(kube, namespace, noResync, nil, func(options *metav1.ListOptions) {
 				options.LabelSelector = "!allot-scheduler/state" // stored state is large, and read only at a takeover
 			})
 		}),

@@ -58,7 +58,7 @@ func (g *PodGroup) Timeout() time.Duration {
 }
 
 func newPodGroupInformer(client dynamic.Interface, kind workload.GroupKind) cache.SharedIndexInformer {
-	informer := dynamicinformer.NewFilteredDynamicInformer(client, PodGroupResources[kind], metav1.NamespaceAll, 0, nil, nil).Informer()
+	informer := dynamicinformer.NewFilteredDynamicInformer(client, PodGroupResources[kind], metav1.NamespaceAll, noResync, nil, nil).Informer()
 	_ = informer.SetTransform(func(obj any) (any, error) { // fails only for an informer that has started
 		raw, isRaw := obj.(*unstructured.Unstructured)
 		if !isRaw {

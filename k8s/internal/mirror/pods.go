@@ -68,7 +68,7 @@ type PodChange struct {
 
 func (p *Pods) run(ctx context.Context) {
 	source := &cache.ListWatch{ListWithContextFunc: p.list, WatchFuncWithContext: p.client.Watch}
-	cache.NewNamedReflector("pods", source, &v1.Pod{}, podStore{p}, 0).RunWithContext(ctx)
+	cache.NewNamedReflector("pods", source, &v1.Pod{}, podStore{p}, noResync).RunWithContext(ctx)
 }
 
 // list takes in the pods page by page, and leaves the reflector only the resource version.
@@ -107,7 +107,7 @@ func (p *Pods) set(pod *v1.Pod) {
 		}
 	}
 	if e.pod != nil {
-		record.UID, record.Name = e.pod.UID, e.pod.Name // one copy of each is enough
+		record.Reuse(e.pod)
 	}
 	if e.pod == nil || *e.pod != record {
 		e.pod = new(record)

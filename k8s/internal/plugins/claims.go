@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -31,6 +32,8 @@ type claimState struct {
 	// background is set once a match has taken too long.
 	background context.Context
 	stop       context.CancelFunc
+	// busy is held by a match in the background, which writes to the state.
+	busy sync.Mutex
 }
 
 // ForgetClaims must follow every change of volumes or devices.
@@ -122,9 +125,11 @@ func (j *Judge) matchDevices(s *claimState, node *framework.NodeInfo) *Refusal {
 		j.matching <- struct{}{}
 		defer func() { <-j.matching }()
 		var verdict *Refusal
+		s.busy.Lock()
 		if s.background.Err() == nil {
 			verdict = refusalOf(j.devices.Filter(s.background, s.state, s.pod, bare))
 		}
+		s.busy.Unlock()
 		j.host.Later(func() {
 			s.verdicts[name] = verdict // unread if the state is forgotten, and then the node is tried afresh
 			j.host.Matched(s.pod.UID, name)
@@ -148,6 +153,8 @@ func (j *Judge) Reserve(pod *workload.Pod, node string) (*Claims, error) {
 		return nil, refusal
 	}
 	j.ForgetClaims()
+	s.busy.Lock() // a match that has just been stopped ends at once
+	defer s.busy.Unlock()
 	c := &Claims{cycle: s.cycle, node: node, binder: j.binder}
 	c.pod = pod.Object()
 	c.pod.Spec.NodeName = node

@@ -146,11 +146,11 @@ func New(ctx context.Context, options Options) (*Judge, error) {
 func (j *Judge) Serve(host Host) { j.host = host }
 
 // idleInformer has only the pods that are put in its store.
-func idleInformer(kubernetes.Interface, time.Duration) cache.SharedIndexInformer {
+func idleInformer(_ kubernetes.Interface, resync time.Duration) cache.SharedIndexInformer {
 	return cache.NewSharedIndexInformer(&cache.ListWatch{
 		ListWithContextFunc:  func(context.Context, metav1.ListOptions) (runtime.Object, error) { return &v1.PodList{}, nil },
 		WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return watch.NewFake(), nil },
-	}, &v1.Pod{}, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
+	}, &v1.Pod{}, resync, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
 }
 
 // handle has the methods of framework.Handle that these plugins call.

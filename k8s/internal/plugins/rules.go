@@ -1,7 +1,6 @@
 package plugins
 
 import (
-	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -24,20 +23,36 @@ func NewNodeRules(spec *workload.Spec) *NodeRules {
 
 var cordon = v1.Taint{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule}
 
-// Excludes returns why the rules exclude a node, in kube-scheduler's words, or "".
-func (r *NodeRules) Excludes(node *v1.Node) string {
+// Exclusion is the rule that a node breaks.
+type Exclusion uint8
+
+// The exclusions, in the order in which they are tested.
+const (
+	NotExcluded Exclusion = iota
+	Cordoned
+	Tainted
+	NotSelected
+)
+
+// String is in kube-scheduler's words, and empty for NotExcluded.
+func (e Exclusion) String() string {
+	return [...]string{"", "node(s) were unschedulable", "node(s) had untolerated taint(s)", "node(s) didn't match Pod's node affinity/selector"}[e]
+}
+
+// Excludes returns the first rule that a node breaks.
+func (r *NodeRules) Excludes(node *v1.Node) Exclusion {
 	if node.Spec.Unschedulable && !helpers.TolerationsTolerateTaint(r.tolerations, &cordon) {
-		return "node(s) were unschedulable"
+		return Cordoned
 	}
 	for i := range node.Spec.Taints {
 		if taint := &node.Spec.Taints[i]; !isSoft(*taint) && !helpers.TolerationsTolerateTaint(r.tolerations, taint) {
-			return fmt.Sprintf("node(s) had untolerated taint {%s: %s}", taint.Key, taint.Value)
+			return Tainted
 		}
 	}
 	if matches, _ := r.affinity.Match(node); !matches { // a term that cannot be parsed matches nothing
-		return "node(s) didn't match Pod's node affinity/selector"
+		return NotSelected
 	}
-	return ""
+	return NotExcluded
 }
 
 // Shuns reports whether a node has a taint PreferNoSchedule that the rules do not tolerate.

@@ -3,8 +3,6 @@ package scheduler
 import (
 	"context"
 	"fmt"
-	"net"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,7 +17,7 @@ import (
 
 // Clients reach the API server.
 type Clients struct {
-	// Binds has a rate and a connection of its own, so that nothing else delays a bind.
+	// Binds has a rate of its own. It shares the connection, which the watches keep open.
 	Kube, Binds kubernetes.Interface
 	Dynamic     dynamic.Interface
 }
@@ -47,8 +45,6 @@ func Connect(ctx context.Context, config *rest.Config, namespace string) (Client
 	if c.Dynamic, err = dynamic.NewForConfig(config); err != nil {
 		return Clients{}, err
 	}
-	// client-go shares a connection among clients, unless they dial differently.
-	config.Dial = (&net.Dialer{Timeout: 30 * time.Second, KeepAlive: 30 * time.Second}).DialContext
 	c.Binds, err = kubernetes.NewForConfig(config)
 	return c, err
 }

@@ -61,6 +61,12 @@ type Meta struct {
 	annotations map[string]string
 }
 
+// equal compares what the rest is parsed from.
+func (m *Meta) equal(other *Meta) bool {
+	return m.Namespace == other.Namespace && m.Ours == other.Ours && m.owner == other.owner &&
+		maps.Equal(m.Labels, other.Labels) && maps.Equal(m.annotations, other.annotations)
+}
+
 // IsStatic reports whether a kubelet runs the pod by itself.
 func (m *Meta) IsStatic() bool { return m.owner == "Node" }
 
@@ -130,8 +136,7 @@ func (t *metaTable) share(pod *v1.Pod) *Meta {
 			hash += maphash.Comparable(t.seed, [2]string{key, value})
 		}
 	}
-	if m := t.byHash[hash]; m != nil && m.Namespace == pod.Namespace && m.Ours == ours && m.owner == owner &&
-		maps.Equal(m.Labels, pod.Labels) && maps.Equal(m.annotations, annotations) {
+	if m := t.byHash[hash]; m != nil && m.equal(&Meta{Namespace: pod.Namespace, Labels: pod.Labels, Ours: ours, owner: owner, annotations: annotations}) {
 		return m
 	}
 	if len(t.byHash) >= maxShared {

@@ -95,6 +95,18 @@ func (r *Reader) Read(pod *v1.Pod) (Pod, bool) {
 	return record, true
 }
 
+// Reuse takes what has not changed from an earlier record of the pod. The two are then equal
+// by == even if the Reader has since forgotten the shared parts.
+func (p *Pod) Reuse(old *Pod) {
+	p.UID, p.Name = old.UID, old.Name
+	if p.Meta != old.Meta && p.equal(old.Meta) {
+		p.Meta = old.Meta
+	}
+	if p.key == old.key {
+		p.Spec = old.Spec
+	}
+}
+
 // ScheduledCondition returns a pod's condition PodScheduled, or nil.
 func ScheduledCondition(pod *v1.Pod) *v1.PodCondition {
 	for i := range pod.Status.Conditions {

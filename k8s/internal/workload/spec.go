@@ -26,6 +26,8 @@ type Spec struct {
 	Volumes, Devices bool
 	// OwnClaims says that the pod's name or UID decides which claims it has or may use.
 	OwnClaims bool
+
+	key string
 }
 
 // HasClaims reports whether volumes or devices restrict the pod.
@@ -66,7 +68,8 @@ func (t *specTable) share(pod *v1.Pod, affinity *v1.Affinity) *Spec {
 			clear(t.byKey)
 		}
 		spec = newSpec(t.scratch.DeepCopy())
-		t.byKey[string(t.key)] = spec
+		spec.key = string(t.key)
+		t.byKey[spec.key] = spec
 	}
 	return spec
 }

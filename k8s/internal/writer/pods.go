@@ -22,7 +22,7 @@ func (w *Writer) Preempt(pod *workload.Pod, message string) {
 		Type: v1.DisruptionTarget, Status: v1.ConditionTrue, Reason: v1.PodReasonPreemptionByScheduler,
 		Message: clip(message), LastTransitionTime: new(metav1.Now()),
 	}}
-	w.urgent.put("deletion of pod "+string(pod.UID), 0, func(ctx context.Context) error {
+	w.actions.put("deletion of pod "+string(pod.UID), 0, func(ctx context.Context) error {
 		// Invalid means that the name is another pod's by now.
 		if _, err := w.patchStatus(ctx, pod, &patch); err != nil && !apierrors.IsInvalid(err) {
 			if err = w.unlessForbidden("the condition DisruptionTarget", err); err != nil {
@@ -36,7 +36,7 @@ func (w *Writer) Preempt(pod *workload.Pod, message string) {
 
 // Delete deletes a pod, but no later one of its name.
 func (w *Writer) Delete(pod *workload.Pod) {
-	w.urgent.put("deletion of pod "+string(pod.UID), 0, func(ctx context.Context) error { return w.delete(ctx, pod) })
+	w.actions.put("deletion of pod "+string(pod.UID), 0, func(ctx context.Context) error { return w.delete(ctx, pod) })
 }
 
 func (w *Writer) delete(ctx context.Context, pod *workload.Pod) error {
@@ -49,7 +49,7 @@ func (w *Writer) delete(ctx context.Context, pod *workload.Pod) error {
 
 // Fail ends a pod that has no node.
 func (w *Writer) Fail(pod *workload.Pod, reason, message string) {
-	w.urgent.put("failure of pod "+string(pod.UID), 0, func(ctx context.Context) error {
+	w.actions.put("failure of pod "+string(pod.UID), 0, func(ctx context.Context) error {
 		state, waits := w.Pods.Waiting(pod.UID)
 		if !waits {
 			return nil
@@ -64,7 +64,7 @@ func (w *Writer) Fail(pod *workload.Pod, reason, message string) {
 
 // CreateStandIn creates a pod from workload.StandIn.
 func (w *Writer) CreateStandIn(pod *v1.Pod) {
-	w.urgent.put("stand-in for "+pod.Annotations[workload.SeatAnnotation], 0, func(ctx context.Context) error {
+	w.actions.put("stand-in for "+pod.Annotations[workload.SeatAnnotation], 0, func(ctx context.Context) error {
 		_, err := w.Kube.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
 		return w.unlessForbidden("showing autoscalers the members of a gang that do not exist yet", err)
 	})
@@ -73,7 +73,7 @@ func (w *Writer) CreateStandIn(pod *v1.Pod) {
 // SetPodGroupStatus writes a PodGroup's status.
 func (w *Writer) SetPodGroupStatus(group *mirror.PodGroup, status mirror.PodGroupStatus) {
 	patch, _ := json.Marshal(map[string]mirror.PodGroupStatus{"status": status}) // these types always marshal
-	w.urgent.put("status of PodGroup "+string(group.UID), 0, func(ctx context.Context) error {
+	w.actions.put("status of PodGroup "+string(group.UID), 0, func(ctx context.Context) error {
 		groups := w.Dynamic.Resource(mirror.PodGroupResources[group.Kind]).Namespace(group.Namespace)
 		_, err := groups.Patch(ctx, group.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
 		if apierrors.IsNotFound(err) { // Volcano's definition has no subresource for it

@@ -41,9 +41,9 @@ func (w *Writer) Explain(pod *workload.Pod, status Status) {
 	key, write := "status of pod "+string(pod.UID), func(ctx context.Context) error { return w.writeStatus(ctx, pod, status) }
 	if state.Unschedulable != (status.Reason == v1.PodReasonUnschedulable) || status.NominatedNode != "" {
 		w.explanations.drop(key)
-		w.urgent.put(key, 0, write)
+		w.signals.put(key, 0, write)
 	} else {
-		w.urgent.drop(key)
+		w.signals.drop(key)
 		w.explanations.put(key, explainAfter, write)
 	}
 }
@@ -51,7 +51,7 @@ func (w *Writer) Explain(pod *workload.Pod, status Status) {
 // Unexplain drops what has yet to be written about a pod that waits no longer.
 func (w *Writer) Unexplain(pod *workload.Pod) {
 	key := "status of pod " + string(pod.UID)
-	w.urgent.drop(key)
+	w.signals.drop(key)
 	w.explanations.drop(key)
 	w.events.drop(key)
 }
@@ -108,7 +108,11 @@ func (w *Writer) writeStatus(ctx context.Context, pod *workload.Pod, status Stat
 	after.ResourceVersion = written.ResourceVersion
 	w.Pods.Wrote(pod.UID, before, after)
 
-	// kubectl describe shows events, but not the message of a condition.
+	// kubectl describe shows events, but not the message of a condition. A large backlog does
+	// without them: they would double its writes.
+	if w.events.queue.Len() >= burstSize || w.explanations.queue.Len()+w.signals.queue.Len() >= burstSize {
+		return nil
+	}
 	reason := "FailedScheduling"
 	if status.Reason == Rejected {
 		reason = Rejected
@@ -126,7 +130,7 @@ func Reference(pod *workload.Pod) v1.ObjectReference {
 
 // Event tells of something that has happened to an object. kind is Normal or Warning.
 func (w *Writer) Event(about v1.ObjectReference, kind, reason, message string) {
-	lane := w.urgent // it must not wait behind the events of a backlog
+	lane := w.actions // it must not wait behind the events of a backlog
 	if reason == "Scheduled" {
 		lane = w.events
 	}
@@ -143,6 +147,8 @@ func (w *Writer) writeEvent(ctx context.Context, about v1.ObjectReference, kind,
 	return w.unlessForbidden("events", err)
 }
 
+// clip also makes one line of it, since kubectl's tables show only the first.
 func clip(message string) string {
+	message = strings.ReplaceAll(message, "\n", "; ")
 	return strings.ToValidUTF8(message[:min(len(message), maxMessageBytes)], "")
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/flowcontrol"
@@ -22,9 +21,9 @@ import (
 )
 
 const (
-	// bindWorkers stays within the 100 streams that an API server allows on one connection.
-	bindWorkers   = 64
-	urgentWorkers = 8
+	// With the watches, these stay within the 100 streams that an API server allows on one connection.
+	bindWorkers = 64
+	laneWorkers = 4
 
 	firstRetry     = 100 * time.Millisecond
 	lastRetry      = 10 * time.Second
@@ -34,8 +33,6 @@ const (
 	explanationRate = 50
 	eventRate       = 10
 	burstSize       = 200
-	// longestYield bounds how long one explanation gives way to binds.
-	longestYield = time.Second
 )
 
 // Options configure a Writer.
@@ -58,8 +55,9 @@ type Writer struct {
 	cancel  context.CancelFunc
 	binding sync.WaitGroup
 
-	binds                        workqueue.TypedDelayingInterface[*Binding]
-	urgent, explanations, events *lane
+	binds workqueue.TypedDelayingInterface[*Binding]
+	// actions change what runs. signals are the statuses that autoscalers read.
+	actions, signals, explanations, events *lane
 	// quiet has a token while few pods are being bound.
 	quiet flowcontrol.RateLimiter
 	// forbidden holds the features that have said that they are off.
@@ -70,7 +68,7 @@ type Writer struct {
 func Start(ctx context.Context, options Options) *Writer {
 	w := &Writer{Options: options, binds: workqueue.NewTypedDelayingQueue[*Binding](), quiet: flowcontrol.NewTokenBucketRateLimiter(1, 20)}
 	w.ctx, w.cancel = context.WithCancel(ctx)
-	w.urgent = newLane(w.Logger, nil)
+	w.actions, w.signals = newLane(w.Logger, nil), newLane(w.Logger, nil)
 	w.explanations, w.events = newLane(w.Logger, w.behindBinds(explanationRate)), newLane(w.Logger, w.behindBinds(eventRate))
 	if w.RoutineEvents {
 		w.events.pace = nil
@@ -78,7 +76,7 @@ func Start(ctx context.Context, options Options) *Writer {
 	for range bindWorkers {
 		w.binding.Go(w.bindAll)
 	}
-	for l, workers := range map[*lane]int{w.urgent: urgentWorkers, w.explanations: 2, w.events: 1} {
+	for l, workers := range map[*lane]int{w.actions: laneWorkers, w.signals: laneWorkers, w.explanations: laneWorkers, w.events: 1} {
 		for range workers {
 			go l.work(w.ctx)
 		}
@@ -94,12 +92,14 @@ func (w *Writer) Stop() {
 	w.binding.Wait()
 }
 
+// behindBinds paces a lane. Its writes go out in a batch each second, which costs both ends less
+// than a trickle.
 func (w *Writer) behindBinds(rate float32) func(context.Context) {
 	limiter := flowcontrol.NewTokenBucketRateLimiter(rate, burstSize)
 	return func(ctx context.Context) {
-		// Both fail only by running out of time, which is as good.
-		_ = limiter.Wait(ctx)
-		_ = wait.PollUntilContextTimeout(ctx, longestYield/10, longestYield, true, func(context.Context) (bool, error) { return w.binds.Len() == 0, nil })
+		for pause := w.binds.Len() > 0; (pause || !limiter.TryAccept()) && ctx.Err() == nil; pause = false {
+			time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+		}
 	}
 }
 
@@ -117,5 +117,5 @@ func (w *Writer) unlessForbidden(feature string, err error) error {
 // Keep makes an optional write until it succeeds or is refused. It replaces one for the same
 // feature that has yet to.
 func (w *Writer) Keep(feature string, write func(context.Context) error) {
-	w.urgent.put(feature, 0, func(ctx context.Context) error { return w.unlessForbidden(feature, write(ctx)) })
+	w.actions.put(feature, 0, func(ctx context.Context) error { return w.unlessForbidden(feature, write(ctx)) })
 }
