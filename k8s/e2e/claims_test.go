@@ -54,7 +54,7 @@ func oneDeviceForThreePods(s scenario) {
 	// Each member would find the device free, were they not tried together.
 	gang := s.workload("gang", "bob")
 	s.submit(gang, 2, claimDevice, inKueueGroup(2))
-	s.expectWaiting(gang, 2, v1.PodReasonUnschedulable, "cannot allocate all claims")
+	s.expectWaiting(gang, 2, v1.PodReasonUnschedulable, "gang of 2")
 	s.apply(fmt.Sprintf(oneDevice, s.name+"-1"))
 	s.await(gang, 2, 0)
 	s.expectOn(gang, map[string]int{"1": 1, "2": 1})
