@@ -73,7 +73,7 @@ func preemptionIsAnnounced(s scenario) {
 			}
 			return nil
 		})
-		s.expectWaiting(owner, 1, skipped, "preempted work")
+		s.expectEvent(victim, "Preempted by "+s.name+"/"+s.expectWaiting(owner, 1, skipped, "preempted work")[0].Name)
 		if w.App == guarded.App {
 			s.expectEvent(victim, "breaks the disruption budget", "guarded")
 		}

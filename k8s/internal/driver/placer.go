@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/types"
@@ -181,6 +182,7 @@ func (p placer) bindFailed(b *writer.Binding, err error, final bool) {
 		}
 		w.failure = fmt.Sprintf("binding it to node `%s` failed, and is tried again: %v", b.Node, err)
 		if d.reporter.note(t); !final {
+			p.evict(t)
 			return
 		}
 		w.failures++
@@ -213,6 +215,26 @@ func (p placer) dismiss(t *task, why msg.Termination, message string) {
 	case t.pod.Placeholder:
 		p.d.Writer.Delete(t.pod)
 	default:
-		p.d.Writer.Preempt(t.pod, "Preempted by "+workload.SchedulerName+": "+message)
+		if preemptor := t.waiting().preemptor; preemptor != nil {
+			message = strings.Replace(message, string(preemptor.UID), preemptor.Namespace+"/"+preemptor.Name, 1)
+		}
+		t.wait.eviction = workload.SchedulerName + ": " + message
+		p.evict(t)
+	}
+}
+
+// evict deletes a dismissed pod only once it is bound. If its bind can still be stopped, it waits
+// again instead. Call it again when the bind has an outcome.
+func (p placer) evict(t *task) {
+	switch b := t.binding; {
+	case t.dismissal == msg.Stopped || t.wait == nil:
+	case b == nil:
+		p.d.Writer.Preempt(t.pod, t.wait.eviction)
+	case b.Recall():
+		p.d.later(func() {
+			if t.binding == b {
+				p.d.tasks.restart(t)
+			}
+		})
 	}
 }

@@ -33,6 +33,10 @@ type wait struct {
 	backingOff bool
 	shunned    *node
 
+	// eviction is what a dismissed pod is told once it is bound, and preemptor whom it goes for.
+	eviction  string
+	preemptor *workload.Pod
+
 	// reclassing is the ask that is being moved to another class.
 	reclassing *msg.Ask
 	rehearsed  *plugins.Claims

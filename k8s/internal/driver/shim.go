@@ -161,7 +161,7 @@ func (s shim) Notice(ask *msg.Ask, text string) {
 }
 
 func (s shim) BudgetsOf(allocation *msg.Ask) []*msg.DisruptionBudget {
-	if t := s.taskOf(allocation); t != nil && !t.absent {
+	if t := s.taskOf(allocation); t != nil && t.pod.Node != "" {
 		return s.d.budgets.of(t.pod)
 	}
 	return nil
@@ -171,16 +171,22 @@ func (s shim) Evicting(victim *msg.Ask, eviction msg.Eviction) {
 	for _, budget := range s.BudgetsOf(victim) {
 		budget.Allowed--
 	}
-	if t := s.taskOf(victim); t != nil && len(eviction.Broken) > 0 {
+	t := s.taskOf(victim)
+	if t == nil {
+		return
+	}
+	if len(eviction.Broken) > 0 {
 		s.d.Logger.Warn("a preemption breaks a disruption budget", zap.String("pod", t.pod.Namespace+"/"+t.pod.Name), zap.Strings("budgets", eviction.Broken))
 		s.d.Writer.Event(writer.Reference(t.pod), v1.EventTypeWarning, "DisruptionBudgetBroken",
 			"No other victim would do, so this preemption breaks the disruption budget "+strings.Join(eviction.Broken, ", "))
 	}
-	if eviction.Preemptor != nil && eviction.Node != "" {
-		if t := s.taskOf(eviction.Preemptor); t != nil && t.node == nil {
-			t.waiting().nominated, t.wait.text = eviction.Node, ""
-			s.d.reporter.note(t)
-		}
+	if t.waiting().preemptor = nil; eviction.Preemptor == nil {
+		return
+	}
+	if preemptor := s.taskOf(eviction.Preemptor); preemptor != nil && preemptor.node == nil {
+		t.wait.preemptor = preemptor.pod
+		preemptor.waiting().nominated, preemptor.wait.text = eviction.Node, ""
+		s.d.reporter.note(preemptor)
 	}
 }
 

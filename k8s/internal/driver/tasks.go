@@ -135,6 +135,7 @@ func (s *tasks) change(t *task, pod *workload.Pod) {
 	}
 	if pod.Node != "" && t.binding != nil {
 		t.binding = nil
+		d.placer.evict(t)
 		d.reporter.forget(t)
 	}
 	if plugins.LooksAlike(old, pod) {

@@ -49,7 +49,9 @@ type cluster struct {
 	mu sync.Mutex
 	// faults decides which binds fail; nil lets all succeed.
 	faults *rand.Rand
-	made   int
+	// refused is the prefix of the pods whose binds are all refused, if it is set.
+	refused string
+	made    int
 }
 
 func newCluster(t *testing.T, queues string) *cluster {
@@ -116,7 +118,7 @@ func (c *cluster) bind(binding *v1.Binding) error {
 	switch {
 	case err != nil:
 		return err
-	case fault == 0:
+	case fault == 0 || c.refused != "" && strings.HasPrefix(binding.Name, c.refused):
 		return apierrors.NewForbidden(podResource.GroupResource(), binding.Name, errors.New("not now"))
 	case fault == 1:
 		return apierrors.NewTimeoutError("not bound", 0)

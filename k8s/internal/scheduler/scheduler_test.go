@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -86,6 +87,20 @@ func TestBacklogCostsOneStatusWriteForEachPod(t *testing.T) {
 	})
 }
 
+func TestVictimThatIsNotBoundWaitsAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCluster(t, queues)
+		c.refused = "borrower" // a gang's members keep their room through several refusals
+		c.addNode("n1", "a", 2)
+		c.submit("borrower", "root.open", 2, inTaskGroup(2))
+		c.rest(100 * time.Millisecond)
+		c.submit("owner", "root.owner", 2)
+		c.rest(4 * time.Second)
+		c.expect("owner", 2, 0)
+		c.expect("borrower", 0, 2)
+	})
+}
+
 func apart(pod *v1.Pod) {
 	pod.Labels["apart"] = "true"
 	pod.Spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{
@@ -160,6 +175,11 @@ func (c *cluster) changeAtRandom(random *rand.Rand, step int) {
 	case action < 15:
 		c.must(c.kube.CoreV1().Nodes().Delete(c.Context(), fmt.Sprint("n", node), metav1.DeleteOptions{}))
 		c.rest(time.Second)
+		// Pods of an absent node use no quota, so those under a max are collected before it returns.
+		bound, _ = c.pods("app")
+		c.delete(slices.DeleteFunc(bound, func(pod v1.Pod) bool {
+			return pod.Spec.NodeName != fmt.Sprint("n", node) || pod.Labels["queue"] != "root.capped"
+		})...)
 		c.addNode(fmt.Sprint("n", node), fmt.Sprint(node%2), nodeSize)
 	default:
 		c.stop()

@@ -57,8 +57,10 @@ type Binding struct {
 	// inDoubt says that some attempt had no clear answer.
 	inDoubt bool
 
-	mu          sync.Mutex
-	abandoned   bool
+	mu        sync.Mutex
+	abandoned bool
+	// exposed says that the pod is bound, or may be.
+	exposed     bool
 	stopWaiting context.CancelFunc
 }
 
@@ -71,10 +73,22 @@ func (b *Binding) Abandon() {
 	}
 }
 
-func (b *Binding) isAbandoned() bool {
+// Recall abandons the binding if that is sure to leave the pod unbound, and reports whether it did.
+func (b *Binding) Recall() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.abandoned
+	b.abandoned = b.abandoned || !b.exposed
+	return !b.exposed
+}
+
+// expose reports false for a binding that is abandoned.
+func (b *Binding) expose(exposed bool) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.abandoned {
+		b.exposed = exposed
+	}
+	return !b.abandoned
 }
 
 // Bind queues a binding. One with claims takes its place only when they are ready.
@@ -113,7 +127,7 @@ func (w *Writer) bindAll() {
 		if closed || w.ctx.Err() != nil {
 			return
 		}
-		if !b.isAbandoned() {
+		if b.expose(true) {
 			w.bind(b)
 		} else if !b.inDoubt {
 			w.undo(b)
@@ -152,6 +166,7 @@ func (w *Writer) bind(b *Binding) {
 	w.BindFailures.WithLabelValues(cause).Inc()
 	b.failures++
 	b.inDoubt = b.inDoubt || cause == unavailable
+	b.expose(b.inDoubt)
 	final := cause != unavailable && b.failures > b.Patience
 	if final {
 		w.undo(b)
