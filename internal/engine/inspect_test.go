@@ -98,7 +98,7 @@ func (in *inspected) reads(ctx context.Context) map[string]func() error {
 			return in.Nodes(ctx, "default", inspect.NodeQuery{Detail: inspect.WithAsks}, func(*inspect.Node) error { return nil })
 		},
 		"blocked": func() error {
-			_, err := in.Backlogs(ctx, "default")
+			_, err := in.Blocked(ctx, "default")
 			return err
 		},
 		"audit": func() error {
@@ -184,13 +184,7 @@ func TestCountsEqualWhatIsListed(t *testing.T) {
 		return nil
 	})
 	partitions, partitionsErr := in.Partitions(ctx)
-	backlogs, blockedErr := in.Backlogs(ctx, "default")
-	blocked := map[msg.Blocker]int{}
-	for _, backlog := range backlogs {
-		for blocker, asks := range backlog.Blocked {
-			blocked[blocker] += asks
-		}
-	}
+	blocked, blockedErr := in.Blocked(ctx, "default")
 	if err := errors.Join(err, partitionsErr, blockedErr); err != nil {
 		t.Fatal(err)
 	}

@@ -25,19 +25,15 @@ type Census struct {
 
 // TakeCensus visits every queue, node and group of pending asks.
 func TakeCensus(ctx context.Context, m *Manager, partition string) (*Census, error) {
-	census := &Census{Names: m.Names, Utilization: []view.Utilization{}, Blocked: map[msg.Blocker]int{}}
+	census := &Census{Names: m.Names, Utilization: []view.Utilization{}}
 	var err error
 	if census.Queues, err = m.Queues(ctx, partition); err != nil {
 		return nil, err
 	}
-	if census.Backlogs, err = m.Backlogs(ctx, partition); err != nil {
+	if census.Backlogs, err = WorkOf(m.Reader).Backlogs(ctx, partition); err != nil {
 		return nil, err
 	}
-	for _, backlog := range census.Backlogs {
-		for blocker, asks := range backlog.Blocked {
-			census.Blocked[blocker] += asks
-		}
-	}
+	census.Blocked = CountBlocked(census.Backlogs)
 	slots := map[resource.ID]int{}
 	err = m.Nodes(ctx, partition, NodeQuery{}, func(node *Node) error {
 		census.Nodes++

@@ -35,18 +35,28 @@ type Reader interface {
 	Nodes(ctx context.Context, partition string, query NodeQuery, each func(*Node) error) error
 	// Why reports false for an unknown application or ask.
 	Why(ctx context.Context, partition, app, key string) (msg.Reason, bool, error)
-	// Backlogs has an entry for the path of each queue in which asks wait.
-	Backlogs(ctx context.Context, partition string) (map[string]*Backlog, error)
-	// Allocations lists the work of one application or one node, in no order.
-	Allocations(ctx context.Context, partition string, query AllocationQuery) ([]Allocation, error)
-	// Bookings lists those of waiting asks and gangs, in no order.
-	Bookings(ctx context.Context, partition string) ([]Booking, error)
+	// Blocked counts the pending asks.
+	Blocked(ctx context.Context, partition string) (map[msg.Blocker]int, error)
 	Reservations(ctx context.Context, partition string) ([]view.Reservation, error)
 	Suspensions(ctx context.Context, partition string) ([]view.Suspension, error)
 	Audit(ctx context.Context) (Audit, error)
 	// Plan tries cfg on a copy of the state. A refusal wraps msg.ErrInvalid.
 	Plan(ctx context.Context, cfg *config.Config) ([]view.PartitionPlan, error)
 }
+
+// WorkReader reads who waits and runs where. It stands apart because Reader is part of the
+// released API, where an interface cannot grow.
+type WorkReader interface {
+	// Backlogs has an entry for the path of each queue in which asks wait.
+	Backlogs(ctx context.Context, partition string) (map[string]*Backlog, error)
+	// Allocations lists the work of one application or one node, in no order.
+	Allocations(ctx context.Context, partition string, query AllocationQuery) ([]Allocation, error)
+	// Bookings lists those of waiting asks and gangs, in no order.
+	Bookings(ctx context.Context, partition string) ([]Booking, error)
+}
+
+// WorkOf returns the WorkReader behind the Reader of an engine or of a Manager.
+func WorkOf(r Reader) WorkReader { return r.(WorkReader) }
 
 // Source is a Reader as its own loop sees it.
 type Source interface {

@@ -39,3 +39,14 @@ type Backlog struct {
 	// Oldest is how long the oldest of them had waited when it was read.
 	Oldest time.Duration
 }
+
+// CountBlocked adds up the pending asks of all queues.
+func CountBlocked(backlogs map[string]*Backlog) map[msg.Blocker]int {
+	blocked := map[msg.Blocker]int{}
+	for _, backlog := range backlogs {
+		for blocker, asks := range backlog.Blocked {
+			blocked[blocker] += asks
+		}
+	}
+	return blocked
+}

@@ -57,7 +57,7 @@ func (w *window) describe() inspect.Manager {
 	m, settings, current := w.manager, w.settings.Load(), w.edition.Load()
 	busy, doing := w.heart.listen()
 	return inspect.Manager{
-		Reader:    reader{current.source, inspect.LedgerOf(current.source), w},
+		Reader:    reader{current.source, inspect.LedgerOf(current.source), inspect.WorkOf(current.source), w},
 		ID:        m.id,
 		Names:     current.names,
 		BuildInfo: w.buildInfo,
@@ -107,6 +107,7 @@ func (w *window) read(ctx context.Context, copyState func(time.Time)) error {
 type reader struct {
 	inspect.Reader
 	inspect.LedgerReader
+	inspect.WorkReader
 	window *window
 }
 

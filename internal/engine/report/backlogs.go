@@ -8,7 +8,15 @@ import (
 	"github.com/allot-scheduler/allot/internal/msg"
 )
 
-// Backlogs implements inspect.Reader. It looks once at each group of equal asks.
+var _ inspect.WorkReader = (*Reader)(nil)
+
+// Blocked implements inspect.Reader.
+func (r *Reader) Blocked(ctx context.Context, partition string) (map[msg.Blocker]int, error) {
+	backlogs, err := r.Backlogs(ctx, partition)
+	return inspect.CountBlocked(backlogs), err
+}
+
+// Backlogs implements inspect.WorkReader. It looks once at each group of equal asks.
 func (r *Reader) Backlogs(ctx context.Context, partition string) (map[string]*inspect.Backlog, error) {
 	backlogs := map[string]*inspect.Backlog{}
 	_, err := collect(ctx, r, partition, func(t *tour[struct{}]) {

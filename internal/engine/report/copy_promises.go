@@ -27,7 +27,7 @@ func (p *Reporter) copyClaims(n *books.Node) (claims []inspect.Claim) {
 	return claims
 }
 
-// Bookings implements inspect.Reader.
+// Bookings implements inspect.WorkReader.
 func (r *Reader) Bookings(ctx context.Context, partition string) ([]inspect.Booking, error) {
 	return collect(ctx, r, partition, func(t *tour[inspect.Booking]) {
 		for _, k := range slices.Clone(t.books.Bookings.Owned.Items) {
@@ -52,7 +52,7 @@ func (p *Reporter) copyBooking(k *books.Booking) inspect.Booking {
 	return c
 }
 
-// Allocations implements inspect.Reader.
+// Allocations implements inspect.WorkReader.
 func (r *Reader) Allocations(ctx context.Context, partition string, query inspect.AllocationQuery) ([]inspect.Allocation, error) {
 	return collect(ctx, r, partition, func(t *tour[inspect.Allocation]) {
 		look := func(a *books.Ask) {

@@ -21,6 +21,7 @@ import (
 type fakeLoop struct {
 	inspect.Reader
 	inspect.LedgerReader
+	inspect.WorkReader
 
 	mu            sync.Mutex
 	pulse         inspect.Pulse

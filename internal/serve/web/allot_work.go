@@ -22,7 +22,7 @@ func (api *allotAPI) listAllocations(c *call) error {
 	if err != nil {
 		return err
 	}
-	all, err := l.Allocations(c.ctx, l.partition.Name, query)
+	all, err := inspect.WorkOf(l.Reader).Allocations(c.ctx, l.partition.Name, query)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (api *allotAPI) listAllocations(c *call) error {
 
 // bookings returns those that keep takes, by start.
 func (t target) bookings(c *call, keep func(*inspect.Booking) bool) ([]inspect.Booking, error) {
-	all, err := t.Bookings(c.ctx, t.partition.Name)
+	all, err := inspect.WorkOf(t.Reader).Bookings(c.ctx, t.partition.Name)
 	all = slices.DeleteFunc(all, func(k inspect.Booking) bool { return !keep(&k) })
 	slices.SortFunc(all, func(a, b inspect.Booking) int {
 		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.App, b.App), cmp.Compare(a.Key, b.Key))
