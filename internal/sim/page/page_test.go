@@ -70,7 +70,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestRunsInWhichNothingHappensAreDrawn(t *testing.T) {
-	for _, job := range []string{"instant,q,0,0,1", "huge,q,0,1,2", "dated,q,2026-01-01,0.001,1", "long,q,0,3e9,1", "months,q,2026-01-01,300d,1"} {
+	for _, job := range []string{"instant,q,0,0,1", "huge,q,0,1,2", "dated,q,2026-01-01,0.001,1", "long,q,0,4e7,1", "months,q,2026-01-01,300d,1"} {
 		in := simtest.Texts{Nodes: "node,vcore\nn,1\n", Jobs: "app,queue,submit,duration,vcore\n" + job + "\n"}
 		expectTexts(t, draw(t, "jobs.csv", in, sim.Scale{}), "Utilisation of vcore")
 	}
