@@ -1,6 +1,5 @@
 // Package queues holds a partition's queue tree: settings, ledgers, headroom,
-// placement rules and access. It is part of Allot's engine; programs that embed
-// Allot use package core.
+// placement rules and access. Allot's engine runs it, and [Load] gives any other program a tree.
 package queues
 
 import (

@@ -1,6 +1,6 @@
 // Package sorter keeps clients in order as their keys change, and finds the first
-// one that has work which could run. It is part of Allot's engine; programs that
-// embed Allot use package core.
+// one that has work which could run. Allot's engine runs [Order] itself; other programs
+// start with [NewDRF] or [NewRandom].
 package sorter
 
 import (

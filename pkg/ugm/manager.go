@@ -1,5 +1,5 @@
 // Package ugm tracks what users and groups use in each queue, against their
-// limits. It is part of Allot's engine; programs that embed Allot use package core.
+// limits. Allot's engine runs it, and [Load] gives any other program the same rules.
 package ugm
 
 import (
