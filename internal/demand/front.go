@@ -23,6 +23,9 @@ const (
 	Doubt
 	// OriginatorRoom is room in the share of a queue that originators may hold.
 	OriginatorRoom
+	// Leftover is a need that no ask starts with. A demand gains it on its way past a spent
+	// budget whose work runs last, and may then take only room that nobody else wants.
+	Leftover
 )
 
 // Demand is what it takes to run one ask, or one whole gang.

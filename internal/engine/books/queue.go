@@ -2,6 +2,7 @@ package books
 
 import (
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/demand"
 	"github.com/allot-scheduler/allot/internal/engine/collections"
 	"github.com/allot-scheduler/allot/internal/events"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -26,6 +27,8 @@ type Queue struct {
 	// Usage has what the subtree has used over time.
 	Usage  *usage.QueueAccount
 	Grants int64 // allocations ever made in the subtree
+	// BySize has all the shapes of its applications, or none. The line fills it when it needs it.
+	BySize demand.Atlas[*Shape]
 	// Standings counts those in Running that could be victims.
 	Standings collections.Tally[Standing]
 

@@ -30,6 +30,7 @@ type Shape struct {
 	AskList
 	App   *App
 	entry sorter.Entry[*Shape]
+	pin   *demand.Pin[*Shape] // in its queue's BySize
 	// Setback follows a search for victims that no ask of it could pass. Preemption keeps it.
 	Setback *Setback
 	// Signalled counts its asks that the autoscaler has heard of.
@@ -76,6 +77,9 @@ func (a *Ask) joinShape() {
 	if s == nil {
 		s = &Shape{ShapeKey: key, App: app}
 		s.entry.Client, app.lastShape = s, s
+		if !app.Queue.BySize.IsEmpty() {
+			s.pinBySize()
+		}
 	}
 	if a.State, a.Shape = InLine, s; a.Signalled {
 		s.Signalled++
@@ -100,6 +104,21 @@ func (app *App) openShape(key ShapeKey) *Shape {
 	return app.lastShape
 }
 
+func (s *Shape) pinBySize() { s.pin = s.App.Queue.BySize.Add(s, s.demand()) }
+
+// IndexBySize fills an empty BySize. It then follows the shapes until none is left.
+func (q *Queue) IndexBySize() {
+	for _, app := range q.Apps.Items {
+		app.Shapes.Each(nil, func(e *sorter.Entry[*Shape]) bool {
+			e.Client.pinBySize()
+			return true
+		})
+	}
+}
+
+// Key returns the shape's place among those of its application.
+func (s *Shape) Key() sorter.Key { return s.entry.Key() }
+
 func (s *Shape) rekey() {
 	key := [...]int64{-int64(s.Priority), int64(s.Head.Created), int64(s.Head.Seq)}
 	front := [...]demand.Demand{s.demand()}
@@ -114,7 +133,9 @@ func (s *Shape) take(a *Ask) {
 	}
 	switch app := s.App; {
 	case s.Head == nil:
-		s.entry.Remove()
+		if s.entry.Remove(); s.pin != nil {
+			app.Queue.BySize.Remove(s.pin)
+		}
 		if app.lastShape == s {
 			app.lastShape = nil
 		}

@@ -49,11 +49,15 @@ type branch struct {
 	dirty, floating, floatsIfShrunk bool
 	// full says that its max refuses all of its own applications' asks, until it is re-keyed.
 	// A front that has merged demands can fail to show that.
-	full          bool
-	dirtyChildren []*branch
-	dirtyLanes    []*lane
-	drf           drfState
-	usage         usageState
+	full bool
+	// searchesInOrder says which way last got through its applications, and lastLooks about
+	// how many looks that takes.
+	searchesInOrder bool
+	lastLooks       int
+	dirtyChildren   []*branch
+	dirtyLanes      []*lane
+	drf             drfState
+	usage           usageState
 }
 
 // place is an application's part of the line.

@@ -69,7 +69,7 @@ func (l *Line) First(q *books.Queue, wanted Goal) *books.Shape {
 // find is First by the keys as they are.
 func (l *Line) find(q *books.Queue, wanted Goal) *books.Shape {
 	s := &l.search
-	s.goal, s.passedOver, s.cleared.branch, s.tight = wanted, false, nil, nil
+	s.goal, s.passedOver, s.cleared.branch, s.tight, s.allowance = wanted, false, nil, nil, unlimited
 	found := s.inBranch(l.branchOf(q))
 	s.goal = Goal{}
 	return found.shape
@@ -91,6 +91,8 @@ type search struct {
 	passedOver, doubts bool
 	// ownMaxOnly says that, in the present queue, nothing but its own max has refused.
 	ownMaxOnly bool
+	// allowance is how many more demands it may look at. Below zero it has given up.
+	allowance int
 	// cleared is the last demand found to have quota and room. A search meets it again at
 	// each level inside a leaf.
 	cleared branchDemand
@@ -115,6 +117,9 @@ type match struct {
 // Admits implements demand.Filter.
 func (s *search) Admits(front demand.Front) bool {
 	for _, d := range front {
+		if s.allowance--; s.allowance < 0 {
+			return false
+		}
 		s.books.Env.Stats.DemandChecks++
 		if s.admitsOne(d) {
 			return true
@@ -184,7 +189,7 @@ func (s *search) standIn(br *branch, account ugm.Account, pl *place) {
 func (s *search) inBranch(br *branch) match {
 	if plain := s.goal.Admits == nil; br.laneOrder.Len() > 0 && (!plain || !br.full) {
 		s.ownMaxOnly = plain && !s.doubts && s.goal.Accepts == nil
-		if found := s.amongLanes(br); found.shape != nil {
+		if found := s.inLeaf(br); found.shape != nil {
 			return found
 		}
 		br.full = br.full || s.ownMaxOnly
