@@ -38,6 +38,9 @@ type Gang struct {
 	Silence  Timer
 	Silent   bool
 	FailedAt uint64
+	// Clash is what predicates said at the last trial, if they refused a member only beside
+	// the others.
+	Clash map[string]int
 
 	// members, the lead first, and what follows are set while the gang is in line.
 	members  []*Ask
@@ -87,6 +90,15 @@ func (a *Ask) Members() []*Ask {
 }
 
 func (a *Ask) leads() bool { return a.Spec.Placeholder && a.App.Gang.Lead() == a }
+
+// Clashes reports whether a lead's gang has the room, and only lacks a way to place its
+// members that predicates accept. No booking could help it.
+func (a *Ask) Clashes() bool {
+	if !a.leads() || a.App.Gang.Clash == nil {
+		return false
+	}
+	return !slices.ContainsFunc(a.App.Gang.size.Parts, func(part demand.Part) bool { return !a.App.books.Room.HasPlaces(part) })
+}
 
 // IsRemainder reports whether the ask is a member of a gang that is partly placed. After a
 // restart, that part may be real members that run already.
@@ -186,7 +198,7 @@ func (s *Gangs) unform(changed *Ask) {
 		return
 	}
 	size := g.size
-	g.members, g.size = nil, nil
+	g.members, g.size, g.Clash = nil, nil, nil
 	s.InLine.Remove(app)
 	if s.Sizes[size]--; s.Sizes[size] == 0 {
 		delete(s.Sizes, size)

@@ -36,7 +36,7 @@ func (c *Calendar) mayBook(a *books.Ask) bool {
 		}
 	}
 	return request.Needs&demand.NodeRoom != 0 && !a.App.IsHalted() && !c.books.Gate.Check(&request).Refused() &&
-		c.books.CouldEverRun(a.App, request.Size)
+		c.books.CouldEverRun(a.App, request.Size) && !a.Clashes()
 }
 
 // scan is one pass over the line in search of an ask to book.

@@ -90,11 +90,11 @@ func (t *Trial) Alone() *Trial {
 	for slot := range t.refused.All {
 		alone.Passes(t.books.Nodes.BySlot[slot], true)
 	}
-	if !alone.WasRefused() {
-		t.books.Scopes.Refuse(t.Ask.Class(), nil, nil) // so that a recheck wakes it
-	}
 	return &alone
 }
+
+// Refusals counts the nodes that have refused in this trial, by what was said.
+func (t *Trial) Refusals() map[string]int { return t.messages }
 
 // recognise returns the class that a sample of nodes says the ask belongs to, or nil. It
 // spares a busy cluster a survey for each new application of a node pool.

@@ -20,11 +20,12 @@ type chooser func(t *fit.Trial, part int) *books.Node
 // returns nil, having recorded why, so that the next search passes the gang over.
 func (g *Gangs) FindNodes(lead *books.Ask) Placements {
 	b, size := g.books, lead.Shape.Size
+	lead.App.Gang.Clash = nil
 	if plan, settled := g.findTogether(lead); settled {
 		return plan
 	}
 	plan, failed := g.sketch(lead, func(t *fit.Trial, _ int) *books.Node { return t.FindNode() })
-	if plan != nil || learnsFrom(failed, lead) {
+	if plan != nil || g.learnsFrom(failed, lead) {
 		return plan
 	}
 	lead.App.Gang.FailedAt = b.Nodes.Index.Gains
@@ -38,7 +39,7 @@ func (g *Gangs) FindNodes(lead *books.Ask) Placements {
 		}
 	}
 	if size.Parts != nil {
-		b.Room.NoteFailureToPack(size, lead.Term())
+		g.noteFailureToPack(lead)
 	} else {
 		failed.Veto()
 	}
@@ -46,15 +47,38 @@ func (g *Gangs) FindNodes(lead *books.Ask) Placements {
 }
 
 // learnsFrom reports whether predicates made a trial fail, and the gang's classes now say so.
-func learnsFrom(failed *fit.Trial, lead *books.Ask) bool {
-	if failed.WasRefused() && failed.Ask.Spec.Class != nil {
-		failed = failed.Alone()
+func (g *Gangs) learnsFrom(failed *fit.Trial, lead *books.Ask) bool {
+	if !failed.WasRefused() {
+		return false
 	}
-	if failed.WasRefused() {
-		failed.ClassifyGroup(lead.Members())
-		return true
+	if failed.Ask.Spec.Class != nil {
+		beside := failed
+		if failed = beside.Alone(); !failed.WasRefused() {
+			lead.App.Gang.Clash = beside.Refusals()
+			return false
+		}
 	}
-	return false
+	failed.ClassifyGroup(lead.Members())
+	return true
+}
+
+// noteFailureToPack has searches pass the gang over until a node gains room or, if its
+// members clash, until one of their classes is rechecked.
+func (g *Gangs) noteFailureToPack(lead *books.Ask) {
+	b, size := g.books, lead.Shape.Size
+	if b.Room.NoteFailureToPack(size, lead.Term()); lead.App.Gang.Clash == nil {
+		return
+	}
+	for _, part := range size.EachPart {
+		if member := lead.MemberOf(part); member.Spec.Class != nil {
+			b.Scopes.Refuse(member.Class(), nil, nil)
+		}
+	}
+	if k := lead.Booking(); k != nil {
+		b.Bookings.Due.Add(k)
+	}
+	b.Gangs.AtFront.Add(lead.App)
+	g.frontChanged = true
 }
 
 // sketch tries one way of choosing nodes. It returns a plan, or the trial that failed.

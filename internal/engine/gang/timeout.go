@@ -46,7 +46,7 @@ func (g *Gangs) StartTimeouts() {
 		case lead == nil || app.Gang.Timer.Armed():
 		case !g.anyMemberHasRoom(lead):
 			continue
-		case lead.Booking() != nil || lead.Extra().Unbookable.Alone || !g.books.CouldEverRun(app, lead.Shape.Size):
+		case lead.Booking() != nil || lead.Extra().Unbookable.Alone || lead.Clashes() || !g.books.CouldEverRun(app, lead.Shape.Size):
 			g.startTimeout(app)
 		}
 		front.Remove(app)

@@ -37,7 +37,7 @@ func (g *Gangs) findTogether(lead *books.Ask) (plan Placements, settled bool) {
 	}
 	for _, s := range sites {
 		plan, failed := g.sketch(lead, g.onSite(lead, s.nodes))
-		if plan != nil || learnsFrom(failed, lead) {
+		if plan != nil || g.learnsFrom(failed, lead) {
 			return plan, true
 		}
 	}
@@ -50,7 +50,7 @@ func (g *Gangs) findTogether(lead *books.Ask) (plan Placements, settled bool) {
 		}
 	}
 	if lead.App.Gang.FailedAt = b.Nodes.Index.Gains; b.Gate.Admits(lead) && b.Room.Admits(size, lead.Term()) {
-		b.Room.NoteFailureToPack(size, lead.Term())
+		g.noteFailureToPack(lead)
 	}
 	return nil, true
 }

@@ -80,7 +80,7 @@ func (p *Reporter) blockageInLine(a *books.Ask) blockage {
 		return blockage{kind: msg.RequiredNode}
 	case len(p.books.Nodes.ByID) == 0:
 		return blockage{kind: msg.NoNodes}
-	case a.State == books.Vetoed && a.Extra().Refusals != nil, !hasRoom && p.refusedMember(a) != nil:
+	case a.State == books.Vetoed && a.Extra().Refusals != nil, !hasRoom && (p.refusedMember(a) != nil || a.Clashes()):
 		return blockage{kind: msg.Predicates}
 	case !hasRoom && !required:
 		return blockage{kind: msg.NodeRoom}

@@ -59,7 +59,9 @@ func (p *Reporter) explain(a *books.Ask, b blockage) msg.Reason {
 }
 
 func (p *Reporter) refusalsOf(a *books.Ask) map[string]int {
-	if lead := a.Lead(); lead.State == books.InLine {
+	if lead := a.Lead(); lead.Clashes() {
+		return lead.App.Gang.Clash
+	} else if lead.State == books.InLine {
 		a = cmp.Or(p.refusedMember(lead), a)
 	}
 	return a.Refusals()
@@ -226,6 +228,10 @@ func (p *Reporter) requiredNodeSentence(a *books.Ask) string {
 }
 
 func (p *Reporter) refusedGangSentence(lead *books.Ask, size *demand.Size) string {
+	if lead.Clashes() {
+		return fmt.Sprintf("its gang of %d has the room, but predicates refuse its members beside each other%s; it starts when that changes or a node joins",
+			len(lead.Members()), listRefusals(p.refusalsOf(lead)))
+	}
 	lack, lift := "have too little room for it", "it starts when work ends on the nodes that accept it"
 	if !p.books.Room.CouldEverAdmit(size) {
 		lack, lift = "could never hold it", "it cannot start unless more nodes accept it"
