@@ -160,12 +160,15 @@ func (r *request) anyNodeAccepts() bool {
 }
 
 // accepts asks whether one part of an ask or gang could run on a node, however full. A
-// refusal gives it a class, which ends its booking.
+// refusal bars its class from the node, and ends its booking: the plan behind that is outdated.
 func (c *Calendar) accepts(lead *books.Ask, part demand.Part, n *books.Node) bool {
 	t := c.finder.Try(lead.MemberOf(part))
 	passed := t.Passes(n, false)
 	if !passed {
 		t.ClassifyGroup(lead.Members())
+		if k := lead.Booking(); k != nil {
+			c.books.Bookings.End(k)
+		}
 	}
 	return passed
 }
