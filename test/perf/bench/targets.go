@@ -64,8 +64,9 @@ func headlineTargets() []target {
 	)
 	unlimited := trial{allot, "limits/none"}
 	return []target{
-		againstPeer(noLimit, "limits/none", perf.Rate, atLeast(40)),
-		against(trial{floor, "limits/none"}, noLimit, "limits/none", perf.Rate, bound{}),
+		againstPeer(noLimit, "limits/none", perf.Rate, atLeast(70)),
+		against(trial{floor, "limits/none"}, noLimit, "limits/none", perf.Rate, atLeast(0.4)),
+		against(unlimited, "the same over loopback gRPC", "grpc/limits-none", perf.Rate, atLeast(0.5)),
 		against(trial{peer, "limits/none"}, "the same over loopback gRPC, against the peer in process", "grpc/limits-none", perf.Rate, atLeast(5)),
 		againstPeer(appLimit, "limits/applications", perf.Rate, atLeast(50)),
 		against(unlimited, appLimit, "limits/applications", perf.Rate, atLeast(0.7)),
@@ -77,9 +78,9 @@ func headlineTargets() []target {
 		againstPeer("6,000 applications in a `fair` queue, nodes joining", "join/fair", perf.Rate, atLeast(200)),
 		againstPeer("100 `fair` queues, 100,000 asks in 25 sizes", "mixed/small", perf.Rate, bound{}),
 		againstPeer(million, "mixed/large", perf.Rate, bound{}),
-		against(trial{allot, "mixed/small"}, million, "mixed/large", perf.Rate, atLeast(0.5)),
+		against(trial{allot, "mixed/small"}, million, "mixed/large", perf.Rate, atLeast(0.6)),
 		againstPeer(pools, "pools/shared", perf.PredicateCalls, bound{}),
-		absolute(pools, "pools/shared", perf.PredicateCalls, atMost(25)),
+		absolute(pools, "pools/shared", perf.PredicateCalls, atMost(5)),
 		againstPeer("full cluster, 100,000 waiting: release to successor, median", "full/refill", perf.MedianRefill, atMost(0.1)),
 		againstPeer("the same, 99th percentile", "full/refill", perf.TailRefill, atMost(0.1)),
 		againstPeer("that cluster at rest: CPU", "full/rest", perf.RestingCPU, atMost(1.0/30)),
@@ -93,6 +94,7 @@ func otherTargets() []target {
 		absolute("a node pool per application: predicate calls per allocation", "pools/separate", perf.PredicateCalls, atMost(25)),
 		against(trial{allot, "storm/500"}, "preemption storm, 5,000 nodes", "storm/5000", perf.PreemptionCost, atMost(2)),
 		against(trial{allot, "gangs/waiting/500"}, "a pod's end with 5,000 gangs waiting", "gangs/waiting/5000", perf.EndCost, atMost(2)),
+		against(trial{allot, "users/fair"}, "100,000 users in 10,000 queues, by `usage`", "users/usage", perf.Rate, atLeast(0.5)),
 		absolute("a gang of 1,000 on 5,000 nodes", "gangs/large", perf.GangTime, atMost(0.01)),
 		absolute("longest pause while a client fetches all nodes in a loop", "rest/nodes", perf.Pause, atMost(0.05)),
 		absolute("the same, all applications", "rest/applications", perf.Pause, atMost(0.05)),
