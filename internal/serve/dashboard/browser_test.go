@@ -167,6 +167,13 @@ func (p tab) hurry() {
 	p.run(`document.dispatchEvent(new Event("visibilitychange"))`)
 }
 
+// redraw waits for a whole refresh.
+func (p tab) redraw() {
+	p.t.Helper()
+	p.run(`document.querySelector("main").ariaBusy = true; dispatchEvent(new Event("outdated"))`)
+	p.settle()
+}
+
 func (p tab) isAt(query string) {
 	p.t.Helper()
 	p.await(fmt.Sprintf(`location.search === %q`, query))

@@ -82,6 +82,8 @@ func TestOperating(t *testing.T) {
 		p.run(fmt.Sprintf(`(e => (e.value = %q, e.dispatchEvent(new Event("input"))))(document.querySelector("textarea"))`, file))
 		p.click("[name=plan]", "Show")
 		p.shows("main", want)
+		p.redraw()
+		p.shows("main", want)
 	}
 
 	p.click("#session", "Sign out")
@@ -101,6 +103,8 @@ func TestACoreThatWantsItsTokenForReading(t *testing.T) {
 	p := open(t, front.URL+"/scheduler/?view=queue&id=root.research")
 	p.shows(".notice", "This core needs its token")
 	p.press("[name=token]", "wrong"+kb.Enter)
+	p.shows(".notice", "did not accept that token")
+	p.redraw()
 	p.shows(".notice", "did not accept that token")
 	p.press("[name=token]", token+kb.Enter)
 	p.shows("#queues", "notebooks")

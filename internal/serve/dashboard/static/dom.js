@@ -30,6 +30,7 @@ function heirsOf(element) {
   return [element, ...nearest.map((each) => each.querySelector("a, button")), element.closest("section"), element.closest("main")];
 }
 
+// patchChildren leaves alone a node that no description made, such as a form's complaint.
 function patchChildren(parent, children) {
   const wanted = new Map();
   children.flat(Infinity).forEach((child, index) => {
@@ -45,7 +46,7 @@ function patchChildren(parent, children) {
   for (const node of [...parent.childNodes]) {
     const identity = described.get(node)?.identity;
     if (wanted.has(identity)) kept.set(identity, node);
-    else node.remove();
+    else if (identity !== undefined) node.remove();
   }
 
   let next = parent.firstChild;
