@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -62,5 +63,16 @@ func TestPeriodsAreThoseOfUTC(t *testing.T) {
 	for period, want := range map[Period]string{Day: "02-27 02-28", Week: "02-21 02-28", Month: "02-01 03-01"} {
 		start, end := period.Around(sundayInUTC)
 		wantEqual(t, string(period), start.Format("01-02 ")+end.Format("01-02"), want)
+	}
+}
+
+func TestLimitsOfThePartitionAndItsRootMustHaveTheSameBudget(t *testing.T) {
+	const limits = "limits: [{users: [ann], budget: {period: day, hours: {vcore: %d}}}]"
+	file := func(onRoot int) string {
+		return fmt.Sprintf("partitions: [{"+limits+", queues: [{name: root, "+limits+"}]}]", 5, onRoot)
+	}
+	mustParse(t, file(5))
+	if _, err := Parse(file(6)); err == nil || !strings.Contains(err.Error(), "both have limits, and they differ") {
+		t.Errorf("two budgets gave %v", err)
 	}
 }

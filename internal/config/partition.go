@@ -3,6 +3,7 @@ package config
 import (
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -101,7 +102,7 @@ func (b *partitionBuilder) prepareRoot(d *PartitionDoc, partition position) {
 
 func sameLimit(a, b *LimitDoc) bool {
 	return a.Limit == b.Limit && slices.Equal(a.Users, b.Users) && slices.Equal(a.Groups, b.Groups) &&
-		maps.Equal(a.MaxResources, b.MaxResources) && a.MaxApplications == b.MaxApplications
+		maps.Equal(a.MaxResources, b.MaxResources) && a.MaxApplications == b.MaxApplications && reflect.DeepEqual(a.Budget, b.Budget)
 }
 
 func (b *partitionBuilder) binPacking(policy string, where position) bool {
