@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	changePaths = []string{view.ReservePath, view.UnreservePath, view.SuspendPath, view.ResumePath}
+	changePaths = []string{view.ReservePath, view.UnreservePath, view.SuspendPath, view.ResumePath, view.ForgetPath}
 	// dataRoots are the first segments of all routes but the dashboard's files.
 	dataRoots = []string{"ws", "allot", "debug", "metrics"}
 )

@@ -81,6 +81,7 @@ func TestGuard(t *testing.T) {
 		{Policy{TLS: serverTLS(tls.RequireAndVerifyClientCert)}, wide, far, view.QueuesPath, "", passed},
 		{readOnly, wide, far, "/ws/v1/validate-conf", "Bearer secret", passed},
 		{readOnly, wide, far, view.ReservePath, "Bearer secret", http.StatusForbidden},
+		{readOnly, wide, far, view.ForgetPath, "Bearer secret", http.StatusForbidden},
 		{readOnly, wide, near, view.ReservePath, "Bearer secret", passedWithToken},
 	} {
 		request, reply := httptest.NewRequest(http.MethodPost, c.path, nil), httptest.NewRecorder()
