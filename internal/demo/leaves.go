@@ -76,9 +76,6 @@ func (l leaf) streams(rules []*config.Rule) []*stream {
 	long, gang := short, short
 	long.name, long.size, long.tasks, long.runs, long.every = "batch", l.fit(cores(4)), 10, 15*time.Second, 5*time.Second
 	gang.name, gang.gang, gang.backlog, gang.runs, gang.every = "gang", true, 1, 10*time.Second, 10*time.Second
-	if order := l.queues[len(l.queues)-1].Policy.AppOrder; order != config.FIFO {
-		return []*stream{&short, &long} // only fifo queues take gangs
-	}
 	return []*stream{&short, &long, &gang}
 }
 
