@@ -101,10 +101,29 @@ func (b Bound) Counts(a *Ask) bool {
 	return false
 }
 
-// FreedBy is the room that the end of an allocation gives within the bound. What goes back
-// to a reservation still counts against the max of that queue and those above, and what
-// goes back to a guarantee may be withheld.
-func (b Bound) FreedBy(a *Ask) resource.Vector {
+// Charge is what an ask that is in line, or its gang, would take of the bound's room. That
+// is all of its size, less any idle guarantee that is withheld for its own queues.
+func (b Bound) Charge(a *Ask) resource.Vector {
+	if b.Rule != Withholding {
+		return a.Shape.Size.Vector
+	}
+	return b.credit(demand.Demand{Size: a.Shape.Size}, a.App.Queue).Charged()
+}
+
+// credit lowers a demand's charge as the gate does on its way from leaf up to the bound.
+func (b Bound) credit(d demand.Demand, leaf *Queue) demand.Demand {
+	for q := leaf; b.Rule == Withholding && q != nil && q.Within(b.Queue); q = q.Above {
+		if q.Withheld != nil {
+			d = q.credit(d)
+		}
+	}
+	return d
+}
+
+// FreedBy is the room that the end of an allocation gives within the bound to work in a leaf.
+// What goes back to a reservation still counts against the max of that queue and those
+// above, and what goes back to another queue's guarantee may be withheld.
+func (b Bound) FreedBy(a *Ask, leaf *Queue) resource.Vector {
 	freed := a.Size.Vector
 	if b.Rule == Originators {
 		return freed
@@ -113,7 +132,7 @@ func (b Bound) FreedBy(a *Ask) resource.Vector {
 		beyondGuarantee := func(id resource.ID) (int64, bool) {
 			return resource.Sub(q.Consumed(id), q.Guaranteed.Get(id)), q.Guaranteed.Get(id) > 0
 		}
-		if q.Policy.Withhold && !FitsBeside(freed, resource.Vector(nil).Get, beyondGuarantee) || q.Above == nil && !a.Node.Schedulable {
+		if q.Policy.Withhold && !leaf.Within(q) && !FitsBeside(freed, resource.Vector(nil).Get, beyondGuarantee) || q.Above == nil && !a.Node.Schedulable {
 			return nil
 		}
 	}
@@ -123,17 +142,6 @@ func (b Bound) FreedBy(a *Ask) resource.Vector {
 		}
 	}
 	return freed
-}
-
-// DrawsOnWithheld reports whether an idle guarantee is withheld for the application itself.
-// Then only part of an ask counts against what is withheld for others.
-func (app *App) DrawsOnWithheld() bool {
-	for q := app.Queue; q != nil; q = q.Above {
-		if q.Withheld != nil && q.Policy.Withhold && q.Guaranteed != nil {
-			return true
-		}
-	}
-	return false
 }
 
 // CouldEverRun reports whether a demand of an application would have its quota and its

@@ -21,7 +21,6 @@ type QuotaNeed struct {
 type quota struct {
 	booking *Booking
 	bound   Bound
-	need    resource.Vector
 	// The work in ending frees freed, and that whose end is sure freedFirmly.
 	ending             map[*Ask]countedEnd
 	freed, freedFirmly resource.Sum
@@ -55,7 +54,7 @@ func (s *Bookings) setQuotas(k *Booking, bound Bound, quotas []*quota) {
 }
 
 func (s *Bookings) addQuota(k *Booking, need QuotaNeed) {
-	added := &quota{booking: k, bound: need.Bound, need: k.Owner.Shape.Size.Vector, ending: make(map[*Ask]countedEnd, len(need.Ending))}
+	added := &quota{booking: k, bound: need.Bound, ending: make(map[*Ask]countedEnd, len(need.Ending))}
 	for _, a := range need.Ending {
 		added.count(a)
 	}
@@ -76,7 +75,7 @@ func (s *Bookings) dropQuotas(k *Booking) {
 }
 
 func (q *quota) count(a *Ask) {
-	end := countedEnd{q.bound.FreedBy(a), q.booking.books.EndIsSure(a)}
+	end := countedEnd{q.bound.FreedBy(a, q.booking.Owner.App.Queue), q.booking.books.EndIsSure(a)}
 	q.freed.Add(end.freed)
 	if q.ending[a] = end; end.sure {
 		q.freedFirmly.Add(end.freed)
@@ -136,7 +135,7 @@ func keeperOf(quotas []*quota, d demand.Demand, own *Booking) *Booking {
 		var needed int64
 		for i := 0; limited && i < len(quotas) && quotas[i].booking != own; i++ {
 			q := quotas[i]
-			needed = resource.Add(needed, q.need.Get(e.ID))
+			needed = resource.Add(needed, q.bound.Charge(q.booking.Owner).Get(e.ID))
 			if e.Amount <= resource.Sub(room, needed) || !q.booking.Binds(term) {
 				continue
 			}
@@ -154,11 +153,5 @@ func keeperOf(quotas []*quota, d demand.Demand, own *Booking) *Booking {
 
 // KeeperOf returns a booking that keeps a pending ask out of a bound's room, or nil.
 func (s *Bookings) KeeperOf(bound Bound, a *Ask) *Booking {
-	d := a.Demand()
-	for q := a.App.Queue; bound.Rule == Withholding && q != nil && q.Within(bound.Queue); q = q.Above {
-		if q.Withheld != nil {
-			d = q.credit(d)
-		}
-	}
-	return keeperOf(s.quotasOf(bound), d, a.Booking())
+	return keeperOf(s.quotasOf(bound), bound.credit(a.Demand(), a.App.Queue), a.Booking())
 }

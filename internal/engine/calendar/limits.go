@@ -18,6 +18,7 @@ const (
 // limits is what the maxes and the user and group limits say about a booking.
 type limits struct {
 	books  *books.Books
+	leaf   *books.Queue // the owner's
 	bounds []sampled
 	// short are the bounds that lack room now, and start is when all should have it.
 	short []books.Bound
@@ -41,18 +42,17 @@ type sampled struct {
 // Else it goes from the narrowest limit to the first that lacks room, and beyond that only
 // to those booked already: while a user waits for their own limit, the queue's is for others.
 func measureLimits(b *books.Books, a *books.Ask, mayDisplace func(*books.Booking) bool) *limits {
-	l := &limits{books: b, start: b.Env.Now}
-	size := a.Shape.Size.Vector
+	l := &limits{books: b, leaf: a.App.Queue, start: b.Env.Now}
 	for bound := range a.Bounds() {
-		if !slices.ContainsFunc(size, func(e resource.Entry) bool { _, limited := bound.Room(e.ID); return limited }) ||
-			bound.Rule == books.Withholding && a.App.DrawsOnWithheld() {
+		size := bound.Charge(a)
+		if !slices.ContainsFunc(size, func(e resource.Entry) bool { _, limited := bound.Room(e.ID); return limited }) {
 			continue
 		}
 		need, awaited, booked := size, false, mayDisplace == nil || a.Booking() != nil && a.Booking().Stakes.Len() > 0
 		for k := range b.Bookings.Under(bound) {
 			booked = booked || k.Owner == a
 			if k.Owner.Precedes(a) {
-				need = need.Plus(k.Owner.Shape.Size.Vector)
+				need = need.Plus(bound.Charge(k.Owner))
 			}
 			awaited = awaited || (k.Stakes.Len() == 0 || k.Owner.Precedes(a)) && (mayDisplace == nil || !mayDisplace(k))
 		}
@@ -67,7 +67,7 @@ func measureLimits(b *books.Books, a *books.Ask, mayDisplace func(*books.Booking
 		if l.bounds = append(l.bounds, under); len(lack) > 0 {
 			l.short, l.taken = append(l.short, bound), l.taken || awaited
 			l.start = max(l.start, l.whenFreed(under))
-			l.hopeless = l.hopeless || bound.Rule == books.Withholding && !under.frees(lackUnder(bound, size, size))
+			l.hopeless = l.hopeless || bound.Rule == books.Withholding && !under.frees(lackUnder(bound, size, size), l.leaf)
 		}
 	}
 	return l
@@ -99,12 +99,12 @@ func (l *limits) sample(bound books.Bound, owner *books.Ask, lack resource.Vecto
 		if a.Extra().Declared > 0 {
 			enough = spareSamples
 		}
-		found.Add(bound.FreedBy(a))
+		found.Add(bound.FreedBy(a, l.leaf))
 		work = append(work, books.Ending{Ask: a, At: b.ExpectedEnd(a)})
 	}
 	visit := func(q *books.Queue) {
 		for a := q.Running.Head; a != nil && spare < enough && looks < maxSampleLooks; a = a.Next {
-			if bound.Counts(a) && bound.FreedBy(a) != nil {
+			if bound.Counts(a) && bound.FreedBy(a, l.leaf) != nil {
 				take(a)
 			} else {
 				looks++
@@ -129,7 +129,7 @@ func (l *limits) sample(bound books.Bound, owner *books.Ask, lack resource.Vecto
 		looks += 1 + other.Waiting
 		for _, a := range other.Asks {
 			if a.State == books.Allocated {
-				found.Add(bound.FreedBy(a))
+				found.Add(bound.FreedBy(a, l.leaf))
 				work = append(work, books.Ending{Ask: a, At: b.ExpectedEnd(a)})
 			}
 		}
@@ -147,7 +147,7 @@ func (l *limits) whenFreed(under sampled) books.Instant {
 	var freed resource.Sum
 	last := l.books.Env.Now + 1
 	for _, end := range under.work {
-		if freed.Add(under.FreedBy(end.Ask)); freed.Covers(under.lack) {
+		if freed.Add(under.FreedBy(end.Ask, l.leaf)); freed.Covers(under.lack) {
 			if !l.books.EndIsSure(end.Ask) {
 				return max(end.At, l.books.Env.Now+1) // an estimate frees nothing now
 			}
@@ -158,10 +158,10 @@ func (l *limits) whenFreed(under sampled) books.Instant {
 	return last
 }
 
-func (s *sampled) frees(lack resource.Vector) bool {
+func (s *sampled) frees(lack resource.Vector, leaf *books.Queue) bool {
 	var freed resource.Sum
 	for _, end := range s.work {
-		freed.Add(s.FreedBy(end.Ask))
+		freed.Add(s.FreedBy(end.Ask, leaf))
 	}
 	return freed.Covers(lack)
 }
@@ -182,7 +182,7 @@ func (l *limits) needsBy(start books.Instant) []books.QuotaNeed {
 		var freed resource.Sum
 		for _, end := range under.work {
 			if end.At <= start && (!freed.Covers(under.lack) || l.canCountOn(end.Ask, start)) {
-				freed.Add(under.FreedBy(end.Ask))
+				freed.Add(under.FreedBy(end.Ask, l.leaf))
 				needs[i].Ending = append(needs[i].Ending, end.Ask)
 			}
 		}

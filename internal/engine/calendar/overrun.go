@@ -76,9 +76,9 @@ func (r *request) cutShort(proposal *books.Proposal) {
 		lack := lackOn(n, need.Need.Minus(n.ReservedFor(a.App.Queue)).Plus(n.KeptByWindows(a)))
 		take(n.Work, lack, func(other *books.Ask) resource.Vector { return other.FreesFor(a.App.Queue) })
 	}
-	size := a.Shape.Size.Vector
 	for _, need := range plan.Quotas {
-		take(need.Ending, lackUnder(need.Bound, size, size), need.Bound.FreedBy)
+		size := need.Bound.Charge(a)
+		take(need.Ending, lackUnder(need.Bound, size, size), func(other *books.Ask) resource.Vector { return need.Bound.FreedBy(other, a.App.Queue) })
 	}
 	if victims.Len() > 0 && enough {
 		proposal.Evict, proposal.Why = victims.Items, msg.Preempted

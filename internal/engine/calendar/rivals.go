@@ -27,9 +27,7 @@ const limitsOfAmounts = books.Max | books.Withholding | books.Originators
 // mayBook reports whether only room and quota keep an ask that is in line from running.
 func (c *Calendar) mayBook(a *books.Ask) bool {
 	request := a.Request()
-	if request.Waived = limitsOfAmounts; a.App.DrawsOnWithheld() {
-		request.Waived &^= books.Withholding
-	}
+	request.Waived = limitsOfAmounts
 	for q := a.App.Queue; q != nil && c.books.Pools.Count > 0; q = q.Above {
 		if !books.FitsBeside(request.Size.Vector, q.Idle.Get, q.Max.Lookup) {
 			return false // no end of work frees the part of a max that is reserved
@@ -87,10 +85,18 @@ func (c *Calendar) Protect(next *books.Ask, nodes []books.Placement, passedOver 
 }
 
 // mayPassOlderAsks reports whether an ask owes its place in line to its application's age.
-// In a FIFO queue, an early application's endless new asks would starve a later one's old ask.
+// In a FIFO queue, an early application's endless new asks would starve a later one's old
+// ask. So they would among one user's applications under the usage order.
 func mayPassOlderAsks(a *books.Ask) bool {
 	leaf := a.App.Queue
-	return leaf.Policy.AppOrder == config.FIFO && leaf.Apps.Len() > 1 && a.Created > a.App.Submitted
+	order := leaf.Policy.AppOrder
+	return (order == config.FIFO || order == config.Usage) && leaf.Apps.Len() > 1 && a.Created > a.App.Submitted
+}
+
+// isPassedBy reports whether an ask has waited longer than next, in a leaf whose order puts
+// it behind next only for the age of their applications.
+func isPassedBy(a, next *books.Ask) bool {
+	return a.OlderThan(next) && (next.App.Queue.Policy.AppOrder == config.FIFO || a.App.User == next.App.User)
 }
 
 // hasRoomForAllBeside reports whether some other node surely has room for any plain ask that waits.
@@ -151,7 +157,7 @@ func (s *scan) rivals(q *books.Queue, admits func(*books.Queue, demand.Demand) b
 	s.line.First(q, line.Goal{Admits: admits, Accepts: func(shape *books.Shape) bool {
 		a := s.firstUnbooked(shape)
 		reached := s.next != nil && shape == s.next.Shape
-		if a != nil && !reached && (!older || a.OlderThan(s.next)) {
+		if a != nil && !reached && (!older || isPassedBy(a, s.next)) {
 			rivals = append(rivals, a)
 		}
 		s.looks++
@@ -233,7 +239,8 @@ func (s *scan) try(a *books.Ask) (changed bool) {
 	case r.exclusive || challenges || !hasQuota || s.hasPlaceForPlain():
 		changed = r.run()
 	}
-	if !changed && hasQuota && r.exclusive {
+	// One that no plan could place, even with no other booking in its way, keeps no node from others.
+	if !changed && hasQuota && r.exclusive && !a.Extra().Unbookable.Alone {
 		s.ahead = append(s.ahead, a)
 	}
 	return changed
@@ -254,13 +261,14 @@ func (s *scan) isOvertaken(a *books.Ask) bool {
 	size, taken := a.Shape.Size, next.Shape.Size.Vector
 	hasQuota := true
 	for bound := range a.Bounds() {
-		if books.FitsBeside(size.Vector, taken.Get, bound.Room) || bound.Rule == books.Withholding && a.App.DrawsOnWithheld() {
+		charge := bound.Charge(a)
+		if books.FitsBeside(charge, taken.Get, bound.Room) {
 			continue
 		}
-		if bound.Counts(next) && size.Overlaps(taken) {
+		if bound.Counts(next) && charge.Overlaps(taken) {
 			return true
 		}
-		hasQuota = hasQuota && len(lackUnder(bound, size.Vector, size.Vector)) == 0
+		hasQuota = hasQuota && len(lackUnder(bound, charge, charge)) == 0
 	}
 	return hasQuota && slices.ContainsFunc(s.nodes, func(p books.Placement) bool {
 		return p.Node.CouldServe(a) && p.Ask.Size.Overlaps(size.Vector) && (size.Parts != nil || leavesShort(p, size.Vector))
