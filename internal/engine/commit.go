@@ -101,7 +101,8 @@ func (c *committer) releaseFor(a *books.Ask, why msg.Termination, message string
 }
 
 // releaseAll ends an application's allocations and, unless they timed out, its asks. Asks
-// go first, so that no swap completes on the way.
+// go first, so that no swap completes on the way. After a timeout swaps complete last, when
+// all the reserved room that they could draw on is idle.
 func (c *committer) releaseAll(app *books.App, why msg.Termination, message string) {
 	var allocations []*books.Ask
 	for _, a := range app.AsksInOrder() {
@@ -111,13 +112,30 @@ func (c *committer) releaseAll(app *books.App, why msg.Termination, message stri
 			c.releaseFor(a, why, message)
 		}
 	}
+	var swaps []departure
 	for _, a := range allocations {
-		c.releaseFor(a, why, message)
+		if a.Extra().Partner == nil {
+			c.releaseFor(a, why, message)
+		} else {
+			swaps = append(swaps, c.takeOut(a, releaseDetails[why]))
+		}
+	}
+	for _, d := range swaps {
+		c.follow(d)
 	}
 }
 
+// departure is an ask that has left the ledgers, with the node that it has vacated and the
+// real ask that is to replace it. Either may be nil.
+type departure struct {
+	ask, successor *books.Ask
+	vacated        *books.Node
+}
+
 // release is the one way out for an application's ask, whatever its state.
-func (c *committer) release(a *books.Ask, detail events.Detail) {
+func (c *committer) release(a *books.Ask, detail events.Detail) { c.follow(c.takeOut(a, detail)) }
+
+func (c *committer) takeOut(a *books.Ask, detail events.Detail) departure {
 	b, app, vacated := c.books, a.App, a.Node
 	var successor *books.Ask
 	switch a.State {
@@ -133,11 +151,16 @@ func (c *committer) release(a *books.Ask, detail events.Detail) {
 		b.Env.Record(events.Event{Type: events.App, Change: events.Remove, Detail: events.RequestCancel, Object: app.ID, Reference: a.Spec.Key, Resource: a.Size.Vector})
 	}
 	b.Apps.ForgetAsk(a)
-	if successor != nil {
-		c.completeSwap(successor, vacated)
+	return departure{a, successor, vacated}
+}
+
+func (c *committer) follow(d departure) {
+	b, app := c.books, d.ask.App
+	if d.successor != nil {
+		c.completeSwap(d.successor, d.vacated)
 	}
 	if app.Gang != nil {
-		b.Gangs.Leave(a)
+		b.Gangs.Leave(d.ask)
 	}
 	b.Apps.SyncSlot(app)
 }

@@ -211,11 +211,8 @@ func (e *editor) release(a *ask) {
 	} else if successor := a.partner; successor != nil {
 		n, inPlace := cmp.Or(successor.node, a.node), successor.node == nil
 		successor.declared = cmp.Or(successor.declared, a.declared)
-		if successor.undoSwap(); !e.m.paused {
-			successor.vacated, successor.mayMove, successor.unannounced = n, inPlace && successor.avoids(n), true
-		} else {
-			e.recover(successor, n, e.m.now)
-		}
+		successor.undoSwap()
+		successor.vacated, successor.mayMove, successor.unannounced = n, inPlace && successor.avoids(n) && !e.m.paused, true
 	}
 	if p := a.app; a.Placeholder && find(e.m.asks, func(b *ask) bool { return b.app == p && b.Placeholder && b.stage == allocated }) == nil {
 		p.deadline = time.Time{}

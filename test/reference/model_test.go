@@ -206,6 +206,9 @@ type ask struct {
 	// announced or refused. mayMove says that this node has been drained.
 	vacated *node
 	mayMove bool
+	// metExcluded says that a placeholder which it waited for was on a node that excludes it.
+	metExcluded bool
+
 	draws   map[*reservation]amounts
 	hold    holdKind
 	held    *node

@@ -52,19 +52,24 @@ func (c *swapChecks) hasOpenNode(a *ask) bool {
 }
 
 // callOffExcluded follows a call. A swap is off, without a predicate call, if its node has
-// come to be excluded.
+// come to be excluded. An ask that has met an excluded placeholder waits for its retry, even
+// once that placeholder has gone.
 func (c *swapChecks) callOffExcluded() {
 	for _, a := range c.m.asks {
 		if a.vacated != nil && a.isExcludedFrom(a.vacated) {
 			a.vacated, a.unannounced = nil, false
 		}
+		a.metExcluded = a.stage == pending && c.m.awaitsSwap(a) && (a.metExcluded || c.hasExcludedPlaceholder(a))
 	}
 }
 
 // mayAwaitRetry reports whether a real ask may have found no node for its swap.
 func (c *swapChecks) mayAwaitRetry(a *ask) bool {
-	return a.refused || a.RequiredNode != "" ||
-		find(c.m.placeholdersFor(a), func(placeholder *ask) bool { return placeholder.node != nil && a.isExcludedFrom(placeholder.node) }) != nil
+	return a.refused || a.RequiredNode != "" || a.metExcluded || c.hasExcludedPlaceholder(a)
+}
+
+func (c *swapChecks) hasExcludedPlaceholder(a *ask) bool {
+	return find(c.m.placeholdersFor(a), func(placeholder *ask) bool { return placeholder.node != nil && a.isExcludedFrom(placeholder.node) }) != nil
 }
 
 // endSwap follows the end of a placeholder.
@@ -72,7 +77,7 @@ func (c *swapChecks) endSwap(a *ask, n *node) {
 	if c.m.tally(); n != a.vacated {
 		expect(a.mayMove && slices.Contains(c.predicates.passed, verdict{a, n, true}) && hasSharedRoom(a, n), "%s moved to %s without room or a passing predicate", a.Key, n.id)
 	}
-	expect(!a.isExcludedFrom(n) || c.m.isProxied, "%s replaced its placeholder on %s, which excludes it", a.Key, n.id)
+	expect(!a.isExcludedFrom(n) || c.m.isProxied || c.m.paused, "%s replaced its placeholder on %s, which excludes it", a.Key, n.id)
 	a.vacated, c.predicates.trying = nil, nil
 	c.edit.allocate(a, n, c.m.now)
 }
