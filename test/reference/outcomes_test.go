@@ -67,7 +67,8 @@ func (c *outcomeChecks) followPromise(old, k *booking) {
 func (c *outcomeChecks) notePromises(a *ask, n *node) {
 	if b := c.awaited; b != nil && b.stage == pending && a.App == c.flow.name() && c.turns.isInLine(b) && c.m.bookingOf(b) == nil {
 		// Only first in, first out sets its order aside, for an older ask that is larger.
-		if q := b.app.queue; q != a.app.queue || q.policy.AppOrder != config.FIFO || b.whole().size.fitsIn(a.size) {
+		order := b.app.queue.policy.AppOrder
+		if isFIFO := order == config.FIFO || order == config.Usage && b.app.user == a.app.user; b.app.queue != a.app.queue || !isFIFO || b.whole().size.fitsIn(a.size) {
 			c.choseFlow++
 		}
 	}

@@ -75,11 +75,14 @@ func (c *placementChecks) checkPlacement(a *ask, n *node) {
 		expect(!c.m.isHalted(a.app) && !c.m.awaitsSwap(a) && c.quota.hasQuota(a, n, true) && c.room.hasRoom(a, n), "%s may not run on %s, whatever is held", a.Key, n.id)
 		return
 	}
-	if c.checkBudget(a, n); a.runsLast() {
+	if isFirst {
+		c.checkBudget(a, n)
+	}
+	if a.runsLast() {
 		defer c.m.withLeftovers()()
 	}
 	c.windows.checkOpen(a, n)
-	expect(c.quota.mayStart(a), "%s was placed, but may not start", a.Key)
+	expect(!isFirst || c.quota.mayStart(a), "%s was placed, but may not start", a.Key)
 	expect(c.quota.hasQuota(a, n, a.hold != noHold), "%s was placed on %s without quota", a.Key, n.id)
 	if a.held == n {
 		// Holders on one node share what is freed in any order.

@@ -84,9 +84,14 @@ func (rs *shareRules) missedVictim(a *ask) *ask {
 		if !canGoAlone(victim) || victim.TaskGroup != "" || victim.app.queue.parent != leaf.parent || victim.app.queue.children > 0 {
 			return false
 		}
-		n := victim.node
+		// An ask searches only while a sibling has more than it would reach.
+		other, n := victim.app.queue, victim.node
+		reached, _ := rs.ranks.dominantShare(leaf, leaf.holdings().plus(a.size))
+		if held, _ := rs.ranks.dominantShare(other, other.holdings()); !exceeds(held/other.policy.Weight, reached/leaf.policy.Weight) {
+			return false
+		}
 		h := rs.victims.huntFor(a, n)
-		return !n.drained && n.claimed.isZero() && rs.room.passes(a, n) && !h.short.isZero() && h.short.fitsIn(victim.size) &&
+		return !n.drained && n.claimed.isZero() && rs.room.passes(a, n) && rs.victims.mayClaimRackOf(a, n) && !h.short.isZero() && h.short.fitsIn(victim.size) &&
 			rs.victims.objectionOnAnyGround(h, victim) == "" && rs.objection(leaf, a.size, []*ask{victim}) == ""
 	})
 }

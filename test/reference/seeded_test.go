@@ -116,7 +116,7 @@ func TestSeededRuns(t *testing.T) {
 		mutex   sync.Mutex
 		workers sync.WaitGroup
 		total   = counts{}
-		kinds   = map[string]int{}
+		kinds   = map[string][]uint64{} // the seeds that show each
 		next    = *firstSeed
 		end     = next + uint64(max(1, *steps/stepsPerRun))
 		traces  = make([][]byte, end-next)
@@ -143,9 +143,9 @@ func TestSeededRuns(t *testing.T) {
 				traces[seed-*firstSeed] = shown.Bytes()
 				mutex.Lock()
 				total.add(r.reached)
-				isNew := f != nil && kinds[f.kind] == 0
+				isNew := f != nil && kinds[f.kind] == nil
 				if f != nil {
-					kinds[f.kind]++
+					kinds[f.kind] = append(kinds[f.kind], seed)
 				}
 				mutex.Unlock()
 				if isNew {
@@ -161,8 +161,8 @@ func TestSeededRuns(t *testing.T) {
 		}
 	}
 	t.Logf("seeds %d to %d:%v", *firstSeed, next-1, total)
-	for kind, runs := range kinds {
-		t.Logf("%d runs: %s", runs, kind)
+	for kind, seeds := range kinds {
+		t.Logf("%d runs: %s %v", len(seeds), kind, seeds)
 	}
 	if !t.Failed() && *steps >= defaultSteps {
 		total.require(t, milestones)

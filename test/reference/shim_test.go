@@ -119,12 +119,15 @@ func (sh *shim) Allocated(spec *msg.Ask, size resource.Vector, nodeID string) {
 		return
 	}
 	expect((sh.m.deciding || sh.m.isProxied) && !sh.m.paused && a.stage == pending, "%s was placed out of the blue", a.Key)
-	for _, ended := range sh.unheld {
-		if ended.ask == a {
-			a.hold, a.held = ended.kind, ended.node
-		}
+	// The decision was made before the holds that it ends: its own, and those outside the rack that it pins.
+	undone := slices.DeleteFunc(sh.unheld, func(ended endedHold) bool { return ended.ask != a && (ended.ask.app != a.app || !a.requiresRack()) })
+	for _, ended := range undone {
+		ended.ask.hold, ended.ask.held = ended.kind, ended.node
 	}
 	sh.placements.checkPlacement(a, n)
+	for _, ended := range undone {
+		ended.ask.hold, ended.ask.held = noHold, nil
+	}
 	if sh.starting == a.app {
 		a.app.state = msg.Running
 	}

@@ -77,10 +77,15 @@ func (h *hunt) prefers(rival []*ask) bool {
 	return h.breaches(rival) == 0 && (h.breaches(h.victims) > 0 || isBetter(h.ask, rival, h.victims))
 }
 
+// mayClaimRackOf keeps the claims of asks that must share a rack in one.
+func (rs *victimRules) mayClaimRackOf(a *ask, n *node) bool {
+	return !a.requiresRack() || find(rs.m.asksOf(a.app), func(b *ask) bool { return b.hold == claim && b.requiresRack() && b.held.rack != n.rack }) == nil
+}
+
 // plainVictims lists sets of work on n whose room would let a run: each single victim,
 // and the best of all that no guarantee covers. They are from its own queue, or else from others.
 func (rs *victimRules) plainVictims(a *ask, n *node, ownQueue bool) (sets [][]*ask) {
-	if n.drained || !n.claimed.isZero() || !rs.room.passes(a, n) || rs.m.withholds() {
+	if n.drained || !n.claimed.isZero() || !rs.room.passes(a, n) || !rs.mayClaimRackOf(a, n) || rs.m.withholds() {
 		return nil
 	}
 	h := rs.huntFor(a, n)
