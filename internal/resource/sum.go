@@ -1,7 +1,6 @@
 package resource
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -106,8 +105,17 @@ func (s *Sum) Equal(other *Sum) bool {
 	return s.common == other.common && slices.Equal(s.others, other.others)
 }
 
-func (s *Sum) find(id ID) (int, bool) {
-	return slices.BinarySearchFunc(s.others, id, func(t namedTotal, id ID) int { return cmp.Compare(t.id, id) })
+// find is written out, since it is on the path of every GPU and a comparison function
+// would cost more than the search.
+func (s *Sum) find(id ID) (at int, found bool) {
+	for high := len(s.others); at < high; {
+		if mid := (at + high) / 2; s.others[mid].id < id {
+			at = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	return at, at < len(s.others) && s.others[at].id == id
 }
 
 func (s *Sum) addOther(id ID, amount total) {

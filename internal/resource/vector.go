@@ -102,10 +102,13 @@ func (v Vector) Positive() Vector {
 
 // Minus returns what is left of v after taking other; only positive entries stay.
 func (v Vector) Minus(other Vector) Vector {
+	if len(v) == 0 || len(other) == 0 && !slices.ContainsFunc(v, func(e Entry) bool { return e.Amount <= 0 }) {
+		return v
+	}
 	var rest Vector
-	for _, e := range v {
+	for i, e := range v {
 		if left := Sub(e.Amount, other.Get(e.ID)); left > 0 {
-			rest = append(rest, Entry{e.ID, left})
+			rest = append(slices.Grow(rest, len(v)-i), Entry{e.ID, left})
 		}
 	}
 	return rest

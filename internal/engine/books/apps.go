@@ -19,8 +19,8 @@ type Apps struct {
 	// Finished are the ended ones that are still kept, oldest first. The engine keeps it.
 	Finished collections.FIFO[*Record]
 	indexes  collections.Slots
-	// UnderLimit lists, for each user or group limit, the applications that have a slot.
-	UnderLimit map[*ugm.Usage][]*App
+	// underLimit is nil until UnderLimit is first called, since few clusters ever need it.
+	underLimit map[*ugm.Usage][]*App
 }
 
 // Open adds an application to a queue.
@@ -120,27 +120,44 @@ func (s *Apps) setSlot(app *App, taken bool) {
 		s.books.Changes.Note(WorkEnded)
 	}
 	app.Queue.CountApps(step)
-	s.countUnderLimits(app, step)
+	if app.Account.CountApps(step); s.underLimit != nil {
+		s.listUnderLimits(app)
+	}
 	s.books.Changes.TouchApp(app)
 }
 
-func (s *Apps) countUnderLimits(app *App, step int) {
-	app.Account.CountApps(step)
+// UnderLimit returns the applications that have a slot under a user or group limit, about
+// oldest first. The first call after a reload visits every application.
+func (s *Apps) UnderLimit(limit *ugm.Usage) []*App {
+	if s.underLimit == nil && limit != nil {
+		s.underLimit = map[*ugm.Usage][]*App{}
+		s.books.Queues.Root.Walk(func(q *Queue) {
+			for _, app := range q.Apps.Items {
+				if app.HasSlot {
+					s.listUnderLimits(app)
+				}
+			}
+		})
+	}
+	return s.underLimit[limit]
+}
+
+func (s *Apps) listUnderLimits(app *App) {
 	for limit := range app.Account.Limits() {
-		apps := s.UnderLimit[limit]
-		if step > 0 {
-			s.UnderLimit[limit] = append(apps, app)
+		apps := s.underLimit[limit]
+		if app.HasSlot {
+			s.underLimit[limit] = append(apps, app)
 		} else if i := slices.Index(apps, app); len(apps) == 1 {
-			delete(s.UnderLimit, limit)
+			delete(s.underLimit, limit)
 		} else { // most often it is among the oldest, so the first takes its place
 			apps[i], apps[0] = apps[0], nil
-			s.UnderLimit[limit] = apps[1:]
+			s.underLimit[limit] = apps[1:]
 		}
 	}
 }
 
 func (s *Apps) reopenAccounts(accounts *ugm.Manager) {
-	s.Accounts, s.UnderLimit = accounts, map[*ugm.Usage][]*App{}
+	s.Accounts, s.underLimit = accounts, nil
 	var apps []*App
 	s.books.Queues.Root.Walk(func(q *Queue) { apps = append(apps, q.Apps.Items...) })
 	for _, app := range apps {
@@ -149,7 +166,7 @@ func (s *Apps) reopenAccounts(accounts *ugm.Manager) {
 		app.Account.ChargeSum(&app.Used)
 		app.Account.ChargeSum(&app.PlaceholderUsed)
 		if app.HasSlot {
-			s.countUnderLimits(app, 1)
+			app.Account.CountApps(1)
 		}
 	}
 	for _, h := range s.books.Holds.All.Items {

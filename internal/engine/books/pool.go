@@ -296,7 +296,7 @@ func (s *Pools) HaveRoom(a *Ask) bool {
 	unreserved := g.size.Vector
 	for q := a.App.Queue; q != nil; q = q.Above {
 		for _, pool := range q.IdlePools.Items {
-			unreserved = minus(unreserved, pool.Idle.Vector())
+			unreserved = unreserved.Minus(pool.Idle.Vector())
 		}
 		if !q.Admits(unreserved) {
 			return false

@@ -8,7 +8,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-const maxTransitions = 32
+const usualTransitions, maxTransitions = 4, 32
 
 // Record is the part of an application that is kept, for a while, after it ends.
 type Record struct {
@@ -46,7 +46,9 @@ type TaskGroupRecord struct {
 
 // Enter sets and logs a state. A live application goes through Apps.SetState.
 func (r *Record) Enter(state msg.AppState, now Instant) {
-	if len(r.Log) == maxTransitions {
+	if r.Log == nil {
+		r.Log = make([]Transition, 0, usualTransitions)
+	} else if len(r.Log) == maxTransitions {
 		r.Log = slices.Delete(r.Log, 0, 1)
 	}
 	r.State, r.Log = state, append(r.Log, Transition{now, state})

@@ -35,9 +35,9 @@ func (s *Stake) KeptFrom(t Term) resource.Vector {
 	switch {
 	case len(wanted) > 0:
 		// A sketch may have drawn reserved room since the stake was measured.
-		return kept.Max(minus(wanted, s.Node.ReservedFor(s.Booking.Owner.App.Queue)))
+		return kept.Max(wanted.Minus(s.Node.ReservedFor(s.Booking.Owner.App.Queue)))
 	case !distrusted && s.Booking.Owner == nil && len(s.Node.pools) > 0:
-		return minus(kept, s.lapsingIdle())
+		return kept.Minus(s.lapsingIdle())
 	}
 	return kept
 }
@@ -147,7 +147,7 @@ func (s *Bookings) measure(stake *Stake) {
 	kept := stake.needAtStart()
 	if k.Owner != nil {
 		leaf = k.Owner.App.Queue
-		kept = minus(kept, n.ReservedFor(leaf))
+		kept = kept.Minus(n.ReservedFor(leaf))
 	}
 	var wanted resource.Vector
 	if k.Owner != nil && len(n.pools) > 0 {
@@ -158,8 +158,8 @@ func (s *Bookings) measure(stake *Stake) {
 		if end := b.ExpectedEnd(a); end > k.Start {
 			continue
 		} else if k.Owner == nil || b.EndIsSure(a) {
-			kept = minus(minus(kept, a.FreesFor(leaf)), k.lapsingIn(a))
-			wanted = minus(wanted, a.FreesFor(leaf))
+			kept = kept.Minus(a.FreesFor(leaf)).Minus(k.lapsingIn(a))
+			wanted = wanted.Minus(a.FreesFor(leaf))
 		} else {
 			guessed = append(guessed, Ending{a, end})
 		}
@@ -168,7 +168,7 @@ func (s *Bookings) measure(stake *Stake) {
 	slices.SortFunc(guessed, func(a, b Ending) int { return cmp.Or(cmp.Compare(a.At, b.At), BySeq(a.Ask, b.Ask)) })
 	for i := 0; i < len(guessed) && n.placesBeside(kept, nil) == 0; i++ {
 		freed := guessed[i].Ask.FreesFor(leaf)
-		kept, wanted = minus(kept, freed), minus(wanted, freed)
+		kept, wanted = kept.Minus(freed), wanted.Minus(freed)
 	}
 	clear(guessed)
 	if !stake.kept.FitsIn(kept) || !stake.keptFirmly.FitsIn(keptFirmly) {
@@ -178,17 +178,6 @@ func (s *Bookings) measure(stake *Stake) {
 	}
 	stake.wanted, stake.wantedFirmly = wanted, wantedFirmly
 	s.guessed, stake.kept, stake.keptFirmly = guessed, kept, keptFirmly
-}
-
-// minus spares the usual cases an allocation.
-func minus(v, other resource.Vector) resource.Vector {
-	switch {
-	case len(other) == 0:
-		return v
-	case v.FitsIn(other):
-		return nil
-	}
-	return v.Minus(other)
 }
 
 // workChanged follows the start or end of work on a node, while any node has a stake.

@@ -120,7 +120,7 @@ func (l *limits) sample(bound books.Bound, owner *books.Ask, lack resource.Vecto
 		})
 	}
 	// An application's asks are in no order, so it is taken whole or not at all.
-	for _, other := range b.Apps.UnderLimit[bound.Limit] {
+	for _, other := range b.Apps.UnderLimit(bound.Limit) {
 		if spare >= enough || looks > maxSampleLooks {
 			break
 		} else if other.Waiting > maxSampleLooks {

@@ -2,44 +2,60 @@
 // order in every run, which a map does not, and its zero value is empty.
 package collections
 
+import "slices"
+
 // Roster is a set with O(1) changes.
 type Roster[T comparable] struct {
 	// Items is for reading. A removal moves the last item into the gap.
 	Items []T
+	// index is made once there are more than fewItems. Most rosters never need it.
 	index map[T]int
+}
+
+const fewItems = 8
+
+// find returns the position of item, or -1.
+func (r *Roster[T]) find(item T) int {
+	if r.index == nil {
+		return slices.Index(r.Items, item)
+	} else if i, member := r.index[item]; member {
+		return i
+	}
+	return -1
 }
 
 // Len is the number of items.
 func (r *Roster[T]) Len() int { return len(r.Items) }
 
 // Has reports whether item is in the set.
-func (r *Roster[T]) Has(item T) bool {
-	_, member := r.index[item]
-	return member
-}
+func (r *Roster[T]) Has(item T) bool { return r.find(item) >= 0 }
 
 // Add puts item last, unless it is there already.
 func (r *Roster[T]) Add(item T) {
 	if r.Has(item) {
 		return
 	}
-	if r.index == nil {
-		r.index = map[T]int{}
+	if r.Items = append(r.Items, item); r.index == nil && len(r.Items) > fewItems {
+		r.index = make(map[T]int, len(r.Items))
 	}
-	r.index[item], r.Items = len(r.Items), append(r.Items, item)
+	for i := len(r.index); r.index != nil && i < len(r.Items); i++ {
+		r.index[r.Items[i]] = i
+	}
 }
 
 // Remove takes item out, if it is there.
 func (r *Roster[T]) Remove(item T) {
-	i, member := r.index[item]
-	if !member {
+	i := r.find(item)
+	if i < 0 {
 		return
 	}
 	var none T
 	last := len(r.Items) - 1
-	r.Items[i], r.index[r.Items[last]] = r.Items[last], i
+	if r.Items[i] = r.Items[last]; r.index != nil {
+		r.index[r.Items[i]] = i
+		delete(r.index, item)
+	}
 	r.Items[last], r.Items = none, r.Items[:last]
-	delete(r.index, item)
 }
 
 // Take empties the set and returns what it held.

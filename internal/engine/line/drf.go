@@ -83,8 +83,8 @@ func (r *ranks) updateDominant(br *branch) {
 func (r *ranks) followExhaustion() {
 	var store [8]resource.ID
 	exhausted := store[:0]
-	for id, amount := range r.books.Queues.Root.Consumption().All() {
-		if amount >= r.books.Nodes.Index.Total.Get(id) {
+	for id, total := range r.books.Nodes.Index.Total.All() {
+		if r.books.Queues.Root.Consumed(id) >= total {
 			exhausted = append(exhausted, id)
 		}
 	}

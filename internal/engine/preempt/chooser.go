@@ -75,17 +75,19 @@ func (c *chooser) candidatesOn(n *books.Node, wanted, contended resource.Vector)
 			continue
 		}
 		v, allowed := c.victimOf(a)
-		if !allowed || !c.warrant.spares(&v, contended, &c.plan.losses) {
+		if !allowed {
 			continue
 		}
-		if a.Spec.Placeholder {
-			v.frees = a.Size.Vector
-			if i := slices.IndexFunc(found, func(other victim) bool { return pieceOf(other.ask) == pieceOf(a) }); i >= 0 {
-				found[i].frees = found[i].frees.Plus(v.frees)
-				continue
+		// It is judged in the list, since a pointer to v would put each one on the heap.
+		last := len(found)
+		if found = append(found, v); !c.warrant.spares(&found[last], contended, &c.plan.losses) {
+			found = found[:last]
+		} else if a.Spec.Placeholder {
+			found[last].frees = a.Size.Vector
+			if i := slices.IndexFunc(found[:last], func(other victim) bool { return pieceOf(other.ask) == pieceOf(a) }); i >= 0 {
+				found[i].frees, found = found[i].frees.Plus(a.Size.Vector), found[:last]
 			}
 		}
-		found = append(found, v)
 	}
 	slices.SortFunc(found, c.prefer)
 	c.scratch = found
@@ -252,6 +254,9 @@ func (c *chooser) confirm(t *fit.Trial, n *books.Node, victims, candidates []vic
 	gone, passed := t.ConfirmVictims(n, c.work, needed)
 	if !passed {
 		return nil, false
+	}
+	if gone == needed {
+		return victims, true
 	}
 	count := len(victims)
 	for _, extra := range c.work[needed:gone] {

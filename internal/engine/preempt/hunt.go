@@ -61,15 +61,7 @@ type hunt struct {
 // newHunt takes over the findings of an earlier hunt, unless they are nil.
 func (c *common) newHunt(a *books.Ask, g ground, earlier *findings) *hunt {
 	h := &hunt{head: a, members: a.Members(), checkedAt: c.changes}
-	h.seatingOrder = slices.Clone(h.members)
-	// The largest members are seated first, and those of one task group together.
-	slices.SortFunc(h.seatingOrder, func(x, y *books.Ask) int {
-		larger := 0
-		if x.Size != y.Size {
-			larger = cmp.Compare(c.partOfCluster(x), c.partOfCluster(y))
-		}
-		return cmp.Or(larger, cmp.Compare(x.Spec.TaskGroup, y.Spec.TaskGroup), books.BySeq(y, x))
-	})
+	h.seatingOrder = c.inSeatingOrder(h.members)
 	h.unseated = slices.Clone(h.seatingOrder)
 	d := a.Demand()
 	lowest := slices.MinFunc(h.members, func(x, y *books.Ask) int { return cmp.Compare(x.Spec.Priority, y.Spec.Priority) })
@@ -85,6 +77,20 @@ func (c *common) newHunt(a *books.Ask, g ground, earlier *findings) *hunt {
 	h.findings, h.outdated = earlier, earlier != nil
 	c.books.Env.Stats.NodeChecks += uint64(len(h.members))
 	return h
+}
+
+// inSeatingOrder has the largest members seated first, and those of one task group together.
+func (c *common) inSeatingOrder(members []*books.Ask) []*books.Ask {
+	if len(members) == 1 {
+		return members
+	}
+	return slices.SortedFunc(slices.Values(members), func(x, y *books.Ask) int {
+		larger := 0
+		if x.Size != y.Size {
+			larger = cmp.Compare(c.partOfCluster(x), c.partOfCluster(y))
+		}
+		return cmp.Or(larger, cmp.Compare(x.Spec.TaskGroup, y.Spec.TaskGroup), books.BySeq(y, x))
+	})
 }
 
 // partOfCluster is the largest part that a takes of any of the cluster's resources.
@@ -254,7 +260,7 @@ func (h *hunt) tryBest(settle bool) outcome {
 	if best.toll.lessThan(o.toll) {
 		best.toll, best.roomy, settle = o.toll, o.roomy && len(o.onNode) == 0, false
 	}
-	victims := slices.Concat(o.onNode, o.elsewhere)
+	victims := append(slices.Clip(o.onNode), o.elsewhere...)
 	if !settle || !h.listPlaceholders(victims) {
 		s.ranked.push(best)
 		return unfinished

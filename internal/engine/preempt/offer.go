@@ -139,8 +139,8 @@ func (h *hunt) rehearse(n *books.Node) (forget func()) {
 	rehearser, can := h.books.Env.Shim.(msg.Rehearser)
 	seats := h.plan.seats
 	switch {
-	case !can:
-		seats = nil
+	case !can || len(seats) == 0:
+		return func() {}
 	case len(seats) > maxRehearsed:
 		seats = h.plan.seatsOn(n)
 	}
