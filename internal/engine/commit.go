@@ -75,7 +75,7 @@ func (c *committer) place(a *books.Ask, n *books.Node) {
 func (c *committer) allocate(a *books.Ask, n *books.Node, since books.Instant) {
 	env, app := c.books.Env, a.App
 	c.books.Running.Add(a, n, since)
-	if a.Extra().Declared > 0 || app.Queue.Policy.MaxRuntime > 0 {
+	if a.Declared > 0 || app.Queue.Policy.MaxRuntime > 0 {
 		c.calendar.Watch(a)
 	}
 	c.life.noteAllocation(a)
@@ -173,7 +173,7 @@ func (c *committer) completeSwap(a *books.Ask, vacated *books.Node) {
 		return
 	}
 	placeholder := a.Extra().Partner
-	a.Edit().Replaced, a.Edit().Declared = placeholder.Created, cmp.Or(a.Extra().Declared, placeholder.Extra().Declared)
+	a.Edit().Replaced, a.Declared = placeholder.Created, cmp.Or(a.Declared, placeholder.Declared)
 	a.TaskGroup().Replaced++
 	c.books.Gangs.EndSwap(a)
 	env.Meter.NoteWait(a, env.Now)

@@ -81,9 +81,7 @@ func (w *work) takeNewAsk(in *msg.Ask, app *books.App, n *books.Node) (problem s
 // addAsk queues a new ask or, if it names a node, records it as running there.
 func (w *work) addAsk(a *books.Ask, n *books.Node, declared uint32) {
 	b, app := w.books, a.App
-	if declared > 0 {
-		a.Edit().Declared = declared
-	}
+	a.Declared = declared
 	w.life.noteAsk(app)
 	if a.Spec.TaskGroup != "" {
 		b.Gangs.Join(a)

@@ -44,6 +44,8 @@ type Ask struct {
 	BoundAt    Instant
 	extra      *Extra
 
+	// Declared is its run time in seconds; 0 if it declared none.
+	Declared  uint32
 	nodeIndex int32
 	// Told is the blocker last reported, and ToldAt when, in Unix seconds. The reporter keeps both.
 	Told, ToldAt uint32
@@ -67,8 +69,6 @@ type Extra struct {
 	Refusals    map[string]int
 	// namesTopology says that it has a topology tag of its own.
 	namesTopology bool
-	// Declared is its run time in seconds; 0 if it declared none.
-	Declared uint32
 	// Cutoff fires when it outlives its declared run time or runtime.max. The calendar keeps it.
 	Cutoff *Timer
 	// Partner links a placeholder and the real ask that is replacing it.
@@ -151,6 +151,9 @@ func (a *Ask) CanBeVictim() bool {
 // but what goes back to the reservations of others. leaf may be nil.
 func (a *Ask) FreesFor(leaf *Queue) resource.Vector {
 	freed := a.Size.Vector
+	if a.Node != nil && !a.Node.HasPools() {
+		return freed
+	}
 	for _, d := range a.Extra().Draws {
 		if leaf == nil || !leaf.Within(d.From.Pool.Queue) {
 			freed = freed.Minus(d.Amount)

@@ -43,7 +43,7 @@ func (s *Backlog) Add(a *Ask) {
 	if a.Signalled {
 		app.Signalled++
 	}
-	if a.Extra().Declared > 0 {
+	if a.Declared > 0 {
 		s.Declaring++
 	}
 	app.reestimate()
@@ -59,9 +59,10 @@ func (s *Backlog) Drop(a *Ask) {
 	if a.extra != nil {
 		s.ForgetVeto(a)
 		s.books.Classes.leave(a)
-		if a.extra.Refusals = nil; a.extra.Declared > 0 {
-			s.Declaring--
-		}
+		a.extra.Refusals = nil
+	}
+	if a.Declared > 0 {
+		s.Declaring--
 	}
 	app, size := a.App, a.Size.Vector
 	app.Waiting--

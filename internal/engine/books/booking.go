@@ -48,7 +48,7 @@ type Bets struct {
 }
 
 func (k *Booking) settleBet(a *Ask) {
-	if a.BoundAt <= k.Since || a.Spec.Placeholder || a.Extra().Declared > 0 || a.App.Seq == k.Bets.lastApp {
+	if a.BoundAt <= k.Since || a.Spec.Placeholder || a.Declared > 0 || a.App.Seq == k.Bets.lastApp {
 		return
 	}
 	if k.Bets.lastApp = a.App.Seq; k.books.HasBeliedItsEstimate(a) {

@@ -77,7 +77,7 @@ func (b *Books) Configure(listed *config.Partition, accounts *ugm.Manager) {
 	}
 	b.Config = listed
 	b.Queues.Tree.Configure(listed)
-	b.Queues.useOffsets, b.Queues.useShortest = false, false
+	b.Queues.useOffsets, b.Queues.useShortest, b.Queues.useMaxRuntime = false, false, false
 	b.Queues.Root.Walk(b.Queues.notePolicy)
 	b.Nodes.Index.SetPolicy(b.nodePolicy())
 	b.Apps.reopenAccounts(accounts)

@@ -92,7 +92,7 @@ func (c *promiseAudit) checkTopology(app *App) {
 }
 
 func (c *promiseAudit) checkAsk(a *Ask) {
-	if a.IsPending() && a.Extra().Declared > 0 {
+	if a.IsPending() && a.Declared > 0 {
 		c.declaring++
 	}
 	if a.Extra().Cutoff != nil && c.Running.Overdue.Has(a) {

@@ -134,7 +134,7 @@ func (s *Gangs) Form(members []*Ask) *Ask {
 			i, at[size], parts = len(parts), len(parts), append(parts, demand.Part{Size: size})
 		}
 		parts[i].Count++
-		g.declared, g.guessed = max(g.declared, a.Extra().Declared), g.guessed || a.Extra().Declared == 0
+		g.declared, g.guessed = max(g.declared, a.Declared), g.guessed || a.Declared == 0
 	}
 	slices.SortStableFunc(parts, func(a, b demand.Part) int { return s.harderFirst(a.Size, b.Size) })
 	b.Backlog.unfile(lead)

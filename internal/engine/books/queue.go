@@ -107,10 +107,9 @@ type Queues struct {
 	Root       *Queue
 	byTreeNode map[*queues.Queue]*Queue
 	indexes    collections.Slots
-	// useOffsets says whether any queue may change the priorities that pass through it, and
-	// useShortest whether any is sorted by shortest.
-	useShortest bool
-	useOffsets  bool
+	// These say whether any queue may change the priorities that pass through it, is sorted
+	// by shortest, or has a runtime.max.
+	useOffsets, useShortest, useMaxRuntime bool
 	// Standings sums those of all queues.
 	Standings collections.Tally[Standing]
 }
@@ -145,6 +144,7 @@ func (s *Queues) adopt(created *queues.Queue) {
 func (s *Queues) notePolicy(q *Queue) {
 	s.useOffsets = s.useOffsets || q.Policy.PriorityFence || q.Policy.PriorityOffset != 0
 	s.useShortest = s.useShortest || q.Policy.AppOrder == config.Shortest
+	s.useMaxRuntime = s.useMaxRuntime || q.Policy.MaxRuntime > 0
 }
 
 // Prune deletes a dynamic or draining queue that is empty, and reports whether it did.

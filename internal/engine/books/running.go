@@ -53,7 +53,7 @@ func (s *Running) Remove(a *Ask) {
 	for i := 0; staked && i < len(n.Stakes); i++ {
 		n.Stakes[i].Booking.settleBet(a)
 	}
-	if a.Extra().Declared > 0 && !a.Spec.Placeholder && !a.Dismissed {
+	if a.Declared > 0 && !a.Spec.Placeholder && !a.Dismissed {
 		app.judgeDeclared(a)
 	}
 	s.uncharge(a)

@@ -1,7 +1,6 @@
 package books
 
 import (
-	"cmp"
 	"math"
 	"time"
 )
@@ -85,7 +84,7 @@ func (app *App) reestimate() {
 
 // DeclaredEnd returns when an allocation said that it would end, or Never.
 func (a *Ask) DeclaredEnd() Instant {
-	if seconds := a.Extra().Declared; seconds > 0 {
+	if seconds := a.Declared; seconds > 0 {
 		return a.BoundAt.addSeconds(seconds)
 	}
 	return Never
@@ -94,7 +93,7 @@ func (a *Ask) DeclaredEnd() Instant {
 // mayBeCutShort reports whether a booking may evict the allocation for outliving its
 // declared run time.
 func (b *Books) mayBeCutShort(a *Ask) bool {
-	return a.Extra().Declared > 0 && !a.Spec.Placeholder && a.CanBeVictim() && b.Config.Preemption && !a.App.Queue.Policy.PreemptionDisabled
+	return a.Declared > 0 && !a.Spec.Placeholder && a.CanBeVictim() && b.Config.Preemption && !a.App.Queue.Policy.PreemptionDisabled
 }
 
 // IsOverdue reports whether a booking may evict the allocation now.
@@ -103,7 +102,7 @@ func (b *Books) IsOverdue(a *Ask) bool { return a.DeclaredEnd() < b.Env.Now && b
 // HasBeliedItsEstimate reports whether an allocation that declared no run time has run for
 // more than twice what was expected.
 func (b *Books) HasBeliedItsEstimate(a *Ask) bool {
-	return a.State == Allocated && a.Extra().Declared == 0 && b.Env.Now.Since(a.BoundAt)/2 > time.Duration(a.App.Estimate)*time.Second
+	return a.State == Allocated && a.Declared == 0 && b.Env.Now.Since(a.BoundAt)/2 > time.Duration(a.App.Estimate)*time.Second
 }
 
 // Ending is an allocation and its expected end.
@@ -114,12 +113,12 @@ type Ending struct {
 
 // EndIsSure reports whether an allocation's expected end is more than an estimate.
 func (b *Books) EndIsSure(a *Ask) bool {
-	return a.IsLeaving() || a.Extra().Declared > 0 && (a.State == Swapping || a.DeclaredEnd() >= b.Env.Now || b.IsOverdue(a))
+	return a.IsLeaving() || a.Declared > 0 && (a.State == Swapping || a.DeclaredEnd() >= b.Env.Now || b.IsOverdue(a))
 }
 
 // ExpectedEnd returns when work on a node should have left it. That is now for what is
 // leaving or overdue. Work that has outlived any other run time is expected to run as
-// long again.
+// long again. A plan asks this of all work in reach, so it reads beyond the ask only if it must.
 func (b *Books) ExpectedEnd(a *Ask) Instant {
 	now := b.Env.Now
 	switch {
@@ -128,7 +127,10 @@ func (b *Books) ExpectedEnd(a *Ask) Instant {
 	case a.IsLeaving() || b.IsOverdue(a):
 		return now
 	}
-	seconds := cmp.Or(a.Extra().Declared, a.App.Estimate)
+	seconds := a.Declared
+	if seconds == 0 {
+		seconds = a.App.Estimate
+	}
 	if a.State == Swapping || a.Dismissed { // its time has yet to begin, or its successor's
 		return now.addSeconds(seconds)
 	}
@@ -136,8 +138,8 @@ func (b *Books) ExpectedEnd(a *Ask) Instant {
 	if end < now {
 		end = now.Add(now.Since(a.BoundAt))
 	}
-	if most := a.App.Queue.Policy.MaxRuntime; most > 0 && !a.Spec.Placeholder {
-		return max(now, min(end, a.BoundAt.Add(most)))
+	if b.Queues.useMaxRuntime && a.App.Queue.Policy.MaxRuntime > 0 && !a.Spec.Placeholder {
+		return max(now, min(end, a.BoundAt.Add(a.App.Queue.Policy.MaxRuntime)))
 	}
 	return end
 }

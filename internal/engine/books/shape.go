@@ -42,7 +42,7 @@ type Shape struct {
 const maxBacktrack = 16
 
 func (a *Ask) shapeKey() ShapeKey {
-	key := ShapeKey{Size: a.ClassedSize(), Priority: a.Spec.Priority, Seconds: a.Extra().Declared, MayPreempt: a.Spec.MayPreempt, Gang: a.Spec.Placeholder}
+	key := ShapeKey{Size: a.ClassedSize(), Priority: a.Spec.Priority, Seconds: a.Declared, MayPreempt: a.Spec.MayPreempt, Gang: a.Spec.Placeholder}
 	guessed := key.Seconds == 0
 	if a.leads() {
 		g := a.App.Gang

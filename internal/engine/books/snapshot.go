@@ -140,7 +140,7 @@ func (s *Snapshot) copyAsk(a *Ask) {
 	}
 	c := AskCopy{
 		Seq: a.Seq, Spec: a.Spec, Size: a.Size.Vector, Created: a.Created, BoundAt: a.BoundAt,
-		Leaving: a.Dismissed && a.Extra().Partner == nil, Vetoed: a.State == Vetoed || a.Class() != nil && (!a.Class().HasScope() || a.Class().scoped.refusals != nil), Declared: a.Extra().Declared,
+		Leaving: a.Dismissed && a.Extra().Partner == nil, Vetoed: a.State == Vetoed || a.Class() != nil && (!a.Class().HasScope() || a.Class().scoped.refusals != nil), Declared: a.Declared,
 	}
 	if a.State == Allocated {
 		c.Node = a.Node.ID

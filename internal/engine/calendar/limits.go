@@ -96,7 +96,7 @@ func (l *limits) sample(bound books.Bound, owner *books.Ask, lack resource.Vecto
 		if found.Covers(lack) {
 			spare++
 		}
-		if a.Extra().Declared > 0 {
+		if a.Declared > 0 {
 			enough = spareSamples
 		}
 		found.Add(bound.FreedBy(a, l.leaf))

@@ -24,9 +24,9 @@ func (p *planner) places(s *site, row, part int) int64 {
 	return p.parts[part].Size.Cap(places)
 }
 
-// earliest plays the endings in order, until the work can be packed.
+// earliest uses up the endings in order, until the work can be packed.
 func (p *planner) earliest(notBefore books.Instant) (books.Instant, bool) {
-	slices.SortFunc(p.endings, func(a, b ending) int { return cmp.Compare(a.at, b.at) })
+	p.endings.arrange()
 	lacking := make([]int64, len(p.parts))
 	for part := range p.parts {
 		lacking[part] = p.parts[part].Count
@@ -43,17 +43,17 @@ func (p *planner) earliest(notBefore books.Instant) (books.Instant, bool) {
 	}
 	// Each part may have its places long before all fit together. So the gaps between
 	// packings that fail double.
-	at, next, skip, gap := notBefore, 0, 0, 0
+	at, skip, gap := notBefore, 0, 0
 	for {
-		for ; next < len(p.endings) && p.endings[next].at <= at; next++ {
-			e := p.endings[next]
+		for len(p.endings) > 0 && p.endings[0].at <= at {
+			e := p.endings.pop()
 			s := &p.sites[e.site]
 			count(s, -1)
 			addRow(p.row(s.room), p.row(e.amount))
 			count(s, 1)
 			s.freedAt = e.at
 		}
-		last := next == len(p.endings)
+		last := len(p.endings) == 0
 		if skip--; slices.Max(lacking) <= 0 && (skip < 0 || last) {
 			if p.pack() {
 				return at, true
@@ -63,7 +63,7 @@ func (p *planner) earliest(notBefore books.Instant) (books.Instant, bool) {
 		if last {
 			return notBefore, false
 		}
-		at = p.endings[next].at
+		at = p.endings[0].at
 	}
 }
 

@@ -48,7 +48,7 @@ type planner struct {
 
 	sites   []site
 	seen    nodes.Set
-	endings []ending
+	endings endings
 	amounts []int64 // all rows of sites and endings
 	ever    []int64 // for each part, its places once all has ended
 	order   []int
@@ -64,12 +64,6 @@ type site struct {
 	// freedAt is when it last gained room, up to the time being tried.
 	freedAt books.Instant
 	own     bool
-}
-
-// ending is room that a site should gain.
-type ending struct {
-	at           books.Instant
-	site, amount int
 }
 
 // planNodes returns the earliest start, from notBefore on, on nodes that are open. needs
@@ -135,7 +129,7 @@ func (p *planner) plan(notBefore books.Instant, open func(*books.Node) bool) (st
 // isRough reports whether an ask's booking is planned from a small sample. Such bookings
 // are many, and are made between one placement and the next.
 func isRough(a *books.Ask) bool {
-	return !a.Spec.Placeholder && a.Extra().Declared == 0
+	return !a.Spec.Placeholder && a.Declared == 0
 }
 
 func (p *planner) begin(a *books.Ask) {

@@ -249,7 +249,7 @@ func (s *scan) try(a *books.Ask) (changed bool) {
 // deservesBefore reports whether a waiting ask has earned a booking against next.
 func (c *Calendar) deservesBefore(a, next *books.Ask) bool {
 	return !next.Overrides(a) && (a.Overrides(next) || next.Booking() == nil && !next.IsRemainder() &&
-		(a.Spec.Placeholder || a.Extra().Declared > 0 || c.books.Env.Now.Since(a.Created) >= starvingAge))
+		(a.Spec.Placeholder || a.Declared > 0 || c.books.Env.Now.Since(a.Created) >= starvingAge))
 }
 
 // isOvertaken reports whether next would take room or quota that a is waiting for.

@@ -8,6 +8,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/usage"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -45,7 +46,11 @@ func (t *Trial) excesses() []view.Excess {
 	}
 	for _, b := range t.budgets {
 		if len(b.Spent) > 0 {
-			text := fmt.Sprintf("%s %s would have spent its budget on %s: %s", b.Kind, b.Name, b.Queue, budgetText(&b.Budget))
+			where := " on " + b.Queue
+			if b.Kind == usage.Queue {
+				where = ""
+			}
+			text := fmt.Sprintf("%s %s would have spent its budget%s: %s", b.Kind, b.Name, where, budgetText(&b.Budget))
 			excesses = append(excesses, view.Excess{Kind: view.Kind(b.Kind), Name: b.Name, Queue: b.Queue, Text: text})
 		}
 	}
