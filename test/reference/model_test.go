@@ -209,10 +209,10 @@ type ask struct {
 	// metExcluded says that a placeholder which it waited for was on a node that excludes it.
 	metExcluded bool
 
-	draws   map[*reservation]amounts
-	hold    holdKind
-	held    *node
-	charge  *charge // its latest in the log
+	draws  map[*reservation]amounts
+	hold   holdKind
+	held   *node
+	charge *charge // its latest in the log
 	// chosen is the node that its class last chose, and assumed where a plan is rehearsing it.
 	chosen, assumed *node
 	// budgets cover it, and breached says that its eviction broke one.
