@@ -16,11 +16,12 @@ const maxPins = 8
 // resource against another: any few of them have a lower bound that fits everywhere.
 //
 // It is a binary trie over a code that interleaves the bits of the amounts, so each cell
-// holds like sizes, and its lower bound is close to them all. The zero value is empty.
-type Atlas[T any] struct{ root *cell[T] }
+// holds like sizes, and its lower bound is close to them all. Each cell also knows its first
+// client, so a search passes by those that could not better what it has. The zero value is empty.
+type Atlas[T comparable] struct{ root *cell[T] }
 
 // Pin is one demand's place in an atlas.
-type Pin[T any] struct {
+type Pin[T comparable] struct {
 	Client T
 	demand Demand
 	code   uint64
@@ -28,7 +29,7 @@ type Pin[T any] struct {
 	at     int
 }
 
-type cell[T any] struct {
+type cell[T comparable] struct {
 	parent *cell[T]
 	// A cell has either pins or two halves. The codes of the halves agree with code above
 	// the bit split, and differ in it.
@@ -36,10 +37,11 @@ type cell[T any] struct {
 	halves [2]*cell[T]
 	code   uint64
 	split  int
-	// bound is no harder than any demand in the cell, unless stale.
+	// Unless stale, bound is no harder than any demand in the cell, and no client is before first.
 	bound Demand
-	size  Size
+	first T
 	stale bool
+	size  Size
 }
 
 // codeOf interleaves four coordinates, each as the leading bits of a float: vcore, memory,
@@ -101,6 +103,9 @@ func (a *Atlas[T]) Remove(pin *Pin[T]) {
 	}
 }
 
+// Reorder must be called when the client's place among the others has changed.
+func (p *Pin[T]) Reorder() { p.cell.spoil() }
+
 // IsEmpty reports whether the atlas has no demand.
 func (a *Atlas[T]) IsEmpty() bool { return a.root == nil }
 
@@ -149,11 +154,14 @@ func (c *cell[T]) divide() {
 
 // refresh makes the bound exact. What searches for room have learnt about it is kept if
 // it has only grown, since what had no room then has none now.
-func (c *cell[T]) refresh() {
+func (c *cell[T]) refresh(s Seeker[T]) {
 	var store [8]resource.Entry
 	least, bound, first := resource.Vector(store[:0]), Demand{Size: &c.size}, true
-	take := func(d Demand) {
+	take := func(d Demand, client T) {
 		size := d.Size.member().Size
+		if first || s.Before(client, c.first) {
+			c.first = client
+		}
 		if first {
 			least, bound.Needs, bound.Seconds, first = append(least, size.Vector...), d.Needs, d.Seconds, false
 		}
@@ -163,16 +171,16 @@ func (c *cell[T]) refresh() {
 		bound.Needs, bound.Seconds = bound.Needs&d.Needs, min(bound.Seconds, d.Seconds)
 	}
 	for _, pin := range c.pins {
-		take(pin.demand)
+		take(pin.demand, pin.Client)
 	}
 	for _, half := range c.halves {
 		if half == nil {
 			break
 		}
 		if half.stale {
-			half.refresh()
+			half.refresh(s)
 		}
-		take(half.bound)
+		take(half.bound, half.first)
 	}
 	least = slices.DeleteFunc(least, func(e resource.Entry) bool { return e.Amount == 0 })
 	if c.bound.Size == nil || !c.size.FitsIn(least) {
@@ -182,31 +190,46 @@ func (c *cell[T]) refresh() {
 	c.bound, c.stale = bound, false
 }
 
-// Each visits the clients of every cell whose lower bound admits lets through, in no
-// order, until visit returns false. admits must be monotone.
-func (a *Atlas[T]) Each(admits func(Demand) bool, visit func(T) bool) {
+// Seeker looks through an atlas for the first client that it can use.
+type Seeker[T comparable] interface {
+	// Before orders clients, with ties. It must be the same order in every search.
+	Before(a, b T) bool
+	// Wants reports whether a client, or any that is not before it, could be the one.
+	Wants(first T) bool
+	// AdmitsBound must be monotone.
+	AdmitsBound(Demand) bool
+	// Visit returns false to end the search.
+	Visit(T) bool
+}
+
+// Seek visits the clients of every cell that s wants and admits, the earlier cells first.
+func (a *Atlas[T]) Seek(s Seeker[T]) {
 	if a.root == nil {
 		return
 	}
 	if a.root.stale {
-		a.root.refresh()
+		a.root.refresh(s)
 	}
-	a.root.each(admits, visit, 0)
+	a.root.seek(s, 0)
 }
 
-// each hands down when no node last had room for a bound, which holds for all within it.
+// seek hands down when no node last had room for a bound, which holds for all within it.
 // So a size that has not been looked at for long is still tried only on the nodes that
 // have gained room of late.
-func (c *cell[T]) each(admits func(Demand) bool, visit func(T) bool, fullAt uint64) bool {
-	if c.size.FullAt = max(c.size.FullAt, fullAt); !admits(c.bound) {
+func (c *cell[T]) seek(s Seeker[T], fullAt uint64) bool {
+	if c.size.FullAt = max(c.size.FullAt, fullAt); !s.AdmitsBound(c.bound) || !s.Wants(c.first) {
 		return true
 	}
 	if fullAt = c.size.FullAt; c.halves[0] != nil {
-		return c.halves[0].each(admits, visit, fullAt) && c.halves[1].each(admits, visit, fullAt)
+		earlier, later := c.halves[0], c.halves[1]
+		if later.first == c.first {
+			earlier, later = later, earlier
+		}
+		return earlier.seek(s, fullAt) && later.seek(s, fullAt)
 	}
 	for _, pin := range c.pins {
 		size := pin.demand.Size.member().Size
-		if size.FullAt = max(size.FullAt, fullAt); !visit(pin.Client) {
+		if size.FullAt = max(size.FullAt, fullAt); !s.Visit(pin.Client) {
 			return false
 		}
 	}

@@ -8,23 +8,51 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-func TestAnAtlasFindsAllThatFitsAndLooksAtLittleElse(t *testing.T) {
+// job is a client of an atlas; lower ranks come first.
+type job struct {
+	Size
+	rank int
+}
+
+// fitter seeks the first job that fits in room.
+type fitter struct {
+	room  resource.Vector
+	best  *job
+	looks int
+}
+
+func (*fitter) Before(a, b *job) bool   { return a.rank < b.rank }
+func (f *fitter) Wants(first *job) bool { return f.best == nil || first.rank < f.best.rank }
+
+func (f *fitter) AdmitsBound(d Demand) bool {
+	f.looks++
+	return d.Size.FitsIn(f.room)
+}
+
+func (f *fitter) Visit(j *job) bool {
+	if f.looks++; j.FitsIn(f.room) && f.Wants(j) {
+		f.best = j
+	}
+	return true
+}
+
+func TestAnAtlasFindsTheFirstThatFitsAndLooksAtLittleElse(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	sizeAt := func(slack int64) resource.Vector {
 		cores, gpus := 1+random.Int64N(32_000), random.Int64N(5)
 		return resource.Vector{{ID: resource.VCore, Amount: cores + slack}, {ID: resource.Memory, Amount: (32_001 - cores) << 20}, {ID: 7, Amount: gpus}}.Positive()
 	}
-	var atlas Atlas[*Size]
-	var pins []*Pin[*Size]
+	var atlas Atlas[*job]
+	var pins []*Pin[*job]
 	const steps = 12_000
 	looks, searches := 0, 0
 	for step := range steps {
 		if len(pins) == 0 || random.IntN(steps) > step {
-			size := &Size{Vector: sizeAt(0)}
+			j := &job{Size{Vector: sizeAt(0)}, random.Int()}
 			if step%4 == 0 && len(pins) > 0 {
-				size.Vector = pins[random.IntN(min(len(pins), 20))].Client.Vector
+				j.Vector = pins[random.IntN(min(len(pins), 20))].Client.Vector
 			}
-			pins = append(pins, atlas.Add(size, Demand{Size: size}))
+			pins = append(pins, atlas.Add(j, Demand{Size: &j.Size}))
 		} else {
 			at := random.IntN(len(pins))
 			atlas.Remove(pins[at])
@@ -33,22 +61,20 @@ func TestAnAtlasFindsAllThatFitsAndLooksAtLittleElse(t *testing.T) {
 		if step%20 != 0 {
 			continue
 		}
-		room, missing := sizeAt(20), 0
-		for _, pin := range pins {
-			if pin.Client.FitsIn(room) {
-				missing++
+		// From next to nothing fits to a good part of all.
+		room := sizeAt(random.Int64N(1 << (step / 20 % 15)))
+		found, want := fitter{room: room}, fitter{room: room}
+		for i, pin := range pins {
+			if i%500 == 0 {
+				pin.Client.rank = random.Int() >> 10
+				pin.Reorder()
 			}
+			want.Visit(pin.Client)
 		}
-		searches++
-		atlas.Each(func(d Demand) bool { looks++; return d.Size.FitsIn(room) }, func(size *Size) bool {
-			if looks++; size.FitsIn(room) {
-				missing--
-			}
-			return true
-		})
-		if missing != 0 {
-			t.Fatalf("step %d: %d sizes that fit were not found", step, missing)
+		if atlas.Seek(&found); found.best != want.best {
+			t.Fatalf("step %d: found %v, want %v", step, found.best, want.best)
 		}
+		looks, searches = looks+found.looks, searches+1
 	}
 	if looks/searches > 150 {
 		t.Errorf("a search among about 2,000 sizes takes %d looks, want at most 150", looks/searches)

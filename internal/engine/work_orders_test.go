@@ -88,3 +88,18 @@ func TestANodeThatLeavesAndReturnsRekeysNoQueue(t *testing.T) {
 		})
 	}
 }
+
+func TestAPriorityForEachApplicationCostsNoMore(t *testing.T) {
+	wantFlat(t, 100, func(size int) (*harness, func()) {
+		c := newHarness(t, "queues: [{name: a}]")
+		c.addNodes(size/20, sized(4, 0))
+		submit := func() {
+			app := c.addApp("a", "ann")
+			c.Apply(c.clock, &msg.Ask{App: app, Key: app, Size: sized(1, 0), Priority: int32(c.made * 7919 % 100_003)})
+		}
+		for range size {
+			submit()
+		}
+		return c, func() { c.endOldest(); submit() }
+	})
+}

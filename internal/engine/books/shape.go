@@ -116,6 +116,14 @@ func (q *Queue) IndexBySize() {
 	}
 }
 
+// ReorderBySize tells a BySize that is not empty that the application's place in line has changed.
+func (app *App) ReorderBySize() {
+	app.Shapes.Each(nil, func(e *sorter.Entry[*Shape]) bool {
+		e.Client.pin.Reorder()
+		return true
+	})
+}
+
 // Key returns the shape's place among those of its application.
 func (s *Shape) Key() sorter.Key { return s.entry.Key() }
 

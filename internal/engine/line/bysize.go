@@ -7,6 +7,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/demand"
 	"github.com/allot-scheduler/allot/internal/engine/books"
+	"github.com/allot-scheduler/allot/pkg/sorter"
 	"github.com/allot-scheduler/allot/pkg/ugm"
 )
 
@@ -54,25 +55,64 @@ func (s *search) inLeaf(br *branch) match {
 	}
 }
 
-// bySize goes through all the shapes that could run, and keeps the first in policy order.
-func (s *search) bySize(br *branch) (best match) {
-	s.passedOver = true
-	admits := func(d demand.Demand) bool {
-		s.standIn(br, ugm.Account{}, nil)
-		return s.Admits(demand.Front{d})
+// bySize looks among the shapes that could run for the first in policy order.
+func (s *search) bySize(br *branch) match {
+	s.passedOver, s.seeker = true, seeker{search: s, leaf: br}
+	br.BySize.Seek(&s.seeker)
+	return s.seeker.best
+}
+
+// seeker implements demand.Seeker. It orders shapes by their applications alone.
+type seeker struct {
+	search *search
+	leaf   *branch
+	best   match
+}
+
+func (k *seeker) Before(a, b *books.Shape) bool {
+	line := k.search.line
+	return slices.Compare(line.placeOf(a.App).keyInAtlas(), line.placeOf(b.App).keyInAtlas()) < 0
+}
+
+// Wants cannot go by keys under usage, where a user's rank comes before them.
+func (k *seeker) Wants(first *books.Shape) bool {
+	return k.best.shape == nil || k.leaf.Policy.AppOrder == config.Usage ||
+		slices.Compare(k.search.line.placeOf(first.App).keyInAtlas(), k.best.place.entry.Key()) <= 0
+}
+
+func (k *seeker) AdmitsBound(d demand.Demand) bool {
+	k.search.standIn(k.leaf, ugm.Account{}, nil)
+	return k.search.Admits(demand.Front{d})
+}
+
+func (k *seeker) Visit(shape *books.Shape) bool {
+	s := k.search
+	found := match{shape, s.line.placeOf(shape.App)}
+	if found.place.lane == nil || k.best.shape != nil && !s.precedes(found, k.best) {
+		s.allowance--
+	} else if s.standIn(k.leaf, shape.App.Account, found.place); s.Admits(demand.Front{shape.Demand()}) {
+		k.best = found
 	}
-	br.BySize.Each(admits, func(shape *books.Shape) bool {
-		found := match{shape, s.line.placeOf(shape.App)}
-		if found.place.lane == nil {
-			s.allowance--
-			return s.allowance >= 0
-		}
-		if s.standIn(br, shape.App.Account, found.place); s.Admits(demand.Front{shape.Demand()}) && (best.shape == nil || s.precedes(found, best)) {
-			best = found
-		}
-		return s.allowance >= 0
-	})
-	return best
+	return s.allowance >= 0
+}
+
+// maxReordered is how many shapes an application may have for the atlas to follow its key.
+// One with more that moves counts there as the very first from then on.
+const maxReordered = 8
+
+func (pl *place) keyInAtlas() sorter.Key {
+	if pl.restless {
+		return nil
+	}
+	return pl.entry.Key()
+}
+
+// reorderBySize tells the atlas that an application is getting another key.
+func (pl *place) reorderBySize() {
+	if !pl.restless {
+		pl.restless = pl.entry.Key() != nil && pl.app.Shapes.Len() > maxReordered
+		pl.app.ReorderBySize()
+	}
 }
 
 func (s *search) precedes(a, b match) bool {

@@ -1,6 +1,8 @@
 package line
 
 import (
+	"slices"
+
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/internal/engine/collections"
@@ -99,7 +101,10 @@ func (l *Line) refreshPlace(pl *place) {
 	if pl.lane == nil {
 		pl.lane = l.laneFor(pl)
 	}
-	if l.key = l.ranks.appKey(l.key[:0], pl); pl.lane.apps.Put(&pl.entry, l.key, l.front, 1) {
+	if l.key = l.ranks.appKey(l.key[:0], pl); !br.BySize.IsEmpty() && !slices.Equal(l.key, pl.entry.Key()) {
+		pl.reorderBySize()
+	}
+	if pl.lane.apps.Put(&pl.entry, l.key, l.front, 1) {
 		pl.lane.touch()
 	}
 }

@@ -70,6 +70,7 @@ type place struct {
 	// limitedBy holds the parts of the account that have refused it, and so names its lane.
 	limitedBy ugm.Account
 	floating  bool
+	restless  bool  // see maxReordered
 	grants    int64 // as last seen, under usage
 }
 

@@ -101,6 +101,7 @@ type search struct {
 	tight     *branch
 	headroom  resource.Vector
 	keyStores [2]sorter.Key
+	seeker    seeker
 }
 
 type branchDemand struct {
