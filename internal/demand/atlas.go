@@ -228,8 +228,11 @@ func (c *cell[T]) seek(s Seeker[T], fullAt uint64) bool {
 		return earlier.seek(s, fullAt) && later.seek(s, fullAt)
 	}
 	for _, pin := range c.pins {
-		size := pin.demand.Size.member().Size
-		if size.FullAt = max(size.FullAt, fullAt); !s.Visit(pin.Client) {
+		if fullAt > 0 {
+			size := pin.demand.Size.member().Size
+			size.FullAt = max(size.FullAt, fullAt)
+		}
+		if !s.Visit(pin.Client) {
 			return false
 		}
 	}

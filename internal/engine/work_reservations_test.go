@@ -39,6 +39,22 @@ func TestIdleReservationsCostOtherQueuesNothing(t *testing.T) {
 	})
 }
 
+func TestFullReservationsCostTheirOwnerNothing(t *testing.T) {
+	bound{fixed: 50}.holds(t, func(reservations int) int {
+		r := newRig(t, "{name: owner}", reservations, cores(2))
+		for node := range reservations {
+			r.reserveCore(node, "owner")
+		}
+		app := r.addApp("owner", 0)
+		r.submit(reservations, msg.Ask{App: app, Size: cores(1)})
+		r.run()
+		if idle := r.partitions[0].books.Queues.At("root.owner").IdlePools.Len(); idle > 0 {
+			t.Errorf("a search would look at %d reservations", idle)
+		}
+		return r.workPerRound(func() { r.submit(1, msg.Ask{App: app, Size: cores(1)}) })
+	})
+}
+
 // This cost grows with the backlog: after any change, every queue that has both
 // waiting work and idle reserved room is searched again.
 func TestAChangeLooksAtEachOwnerThatCannotUseItsRoom(t *testing.T) {

@@ -57,7 +57,10 @@ func (s *search) inLeaf(br *branch) match {
 
 // bySize looks among the shapes that could run for the first in policy order.
 func (s *search) bySize(br *branch) match {
-	s.passedOver, s.seeker = true, seeker{search: s, leaf: br}
+	s.passedOver, s.seeker = true, seeker{search: s, leaf: br, needs: ^demand.Leftover, seconds: math.MaxUint32}
+	for _, d := range br.laneOrder.Front() {
+		s.seeker.needs, s.seeker.seconds = s.seeker.needs&d.Needs, min(s.seeker.seconds, d.Seconds)
+	}
 	br.BySize.Seek(&s.seeker)
 	return s.seeker.best
 }
@@ -67,6 +70,10 @@ type seeker struct {
 	search *search
 	leaf   *branch
 	best   match
+	// Every demand of the leaf has these needs, and runs for this long. The atlas lacks what
+	// applications add to their shapes, and would take all work on estimates for backfill.
+	needs   demand.Needs
+	seconds uint32
 }
 
 func (k *seeker) Before(a, b *books.Shape) bool {
@@ -81,6 +88,7 @@ func (k *seeker) Wants(first *books.Shape) bool {
 }
 
 func (k *seeker) AdmitsBound(d demand.Demand) bool {
+	d.Needs, d.Seconds = d.Needs|k.needs, max(d.Seconds, k.seconds)
 	k.search.standIn(k.leaf, ugm.Account{}, nil)
 	return k.search.Admits(demand.Front{d})
 }
