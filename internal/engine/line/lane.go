@@ -89,6 +89,12 @@ func (l *Line) refuser(account ugm.Account, d demand.Demand) *ugm.Usage {
 	return l.books.Gate.Check(&books.Request{Demand: d, Account: account}).Limit
 }
 
+func (l *Line) awaitLimit(ln *lane, limit *ugm.Usage) {
+	if !slices.Contains(ln.waitsOn, limit) {
+		ln.waitsOn, l.laneWaiters[limit] = append(ln.waitsOn, limit), append(l.laneWaiters[limit], ln)
+	}
+}
+
 func (l *Line) refreshLane(ln *lane) {
 	l.books.Env.Stats.Rekeys++
 	ln.dirty = false
@@ -99,12 +105,15 @@ func (l *Line) refreshLane(ln *lane) {
 			l.front = append(l.front, d)
 			continue
 		}
-		if limit.Spent != nil && !l.books.Gate.Check(&books.Request{Demand: d, Account: ln.account, Waived: books.Leftovers}).Refused() {
+		if l.awaitLimit(ln, limit); limit.Spent == nil {
+			continue
+		}
+		// Work that a budget sends last is offered as such, unless another limit refuses it too.
+		if other := l.books.Gate.Check(&books.Request{Demand: d, Account: ln.account, Waived: books.Leftovers}).Limit; other != nil {
+			l.awaitLimit(ln, other)
+		} else {
 			d.Needs |= demand.Leftover
 			l.front = append(l.front, d)
-		}
-		if !slices.Contains(ln.waitsOn, limit) {
-			ln.waitsOn, l.laneWaiters[limit] = append(ln.waitsOn, limit), append(l.laneWaiters[limit], ln)
 		}
 	}
 	if len(ln.waitsOn) > 0 && ln.apps.Len() > 0 && l.books.Bookings.AreMadeAhead() {
