@@ -101,8 +101,18 @@ func (c *chooser) cover(candidates []victim, lack, contended resource.Vector) (b
 		return nil, true
 	}
 	best, covered = c.coverInOrder(candidates, lack, contended)
+	if !covered && !addUpTo(candidates, lack) {
+		return nil, false
+	}
+	// In any order, another may use up what a guarantee or a budget spares before one that
+	// would do alone.
+	if !covered || best[0].ask != candidates[0].ask || len(best) > 1 {
+		if one := c.firstSufficient(candidates, lack, contended); one != nil && (!covered || !tollOf(best).lessThan(tollOf(one))) {
+			best, covered = one, true
+		}
+	}
 	least := tollOf(best)
-	if covered && least.lost == 1 && least.breaches == 0 || !covered && !addUpTo(candidates, lack) {
+	if covered && least.lost == 1 && least.breaches == 0 {
 		return best, covered
 	}
 	if covered {
@@ -122,11 +132,17 @@ func (c *chooser) cover(candidates []victim, lack, contended resource.Vector) (b
 			best, least, covered = victims, tollOf(victims), true
 		}
 	}
-	// In every order, another may use up what a guarantee spares before one that would do alone.
-	for i := 0; i < len(candidates) && !covered; i++ {
-		best, covered = c.coverInOrder(candidates[i:i+1], lack, contended)
-	}
 	return best, covered
+}
+
+// firstSufficient returns the first candidate that frees lack by itself, or nil.
+func (c *chooser) firstSufficient(candidates []victim, lack, contended resource.Vector) []victim {
+	for v := range c.breachesLast(candidates) {
+		if lack.FitsIn(v.frees) && c.warrant.spares(v, contended, &c.plan.losses) {
+			return c.markBreaches([]victim{*v})
+		}
+	}
+	return nil
 }
 
 // otherOrders are tried after the order of preference. The first ordersForToll may lower
