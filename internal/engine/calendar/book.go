@@ -18,6 +18,8 @@ type request struct {
 	ahead []*books.Ask
 	// upgrade says that it has waited for its quota with a booking, and now needs nodes.
 	upgrade bool
+	// hopeless is set by run, if withheld guarantees leave the ask too little.
+	hopeless bool
 }
 
 // mayDisplace reports whether the ask has the better claim to another's booking.
@@ -65,7 +67,7 @@ func (r *request) run() bool {
 	hadNodes := k != nil && k.Stakes.Len() > 0
 	switch {
 	case limits.hopeless:
-		a.Edit().Unbookable = books.Unbookable{Cost: limits.cost(), Alone: true}
+		r.hopeless, a.Edit().Unbookable = true, books.Unbookable{Cost: limits.cost(), Alone: true}
 		if a.Spec.Placeholder {
 			b.Gangs.AtFront.Add(a.App)
 		}

@@ -79,8 +79,11 @@ func (c *Calendar) revise(k *books.Booking) {
 	if !c.mayBook(a) {
 		c.books.Bookings.End(k)
 	} else if !r.run() && a.Booking() == k {
-		c.books.Bookings.End(k)
-		a.Edit().Unbookable.Epoch = c.epoch() // or it would be tried again at once
+		// Without the mark it would be tried again at once. But what is withheld changes with
+		// any work that begins or ends, and no epoch tells of that.
+		if c.books.Bookings.End(k); !r.hopeless {
+			a.Edit().Unbookable.Epoch = c.epoch()
+		}
 	}
 }
 
