@@ -204,7 +204,9 @@ func (e *editor) release(a *ask) {
 	}
 	e.m.bookings = filter(e.m.bookings, func(k *booking) bool { return k.owner != a })
 	if a.undraw(); a.stage == pending {
+		// A gang that has claims does not wait for the silence again.
 		e.noteMembers(a)
+		a.app.mayBeKnown = a.app.mayBeKnown || a.Placeholder && a.hold != noHold
 	}
 	if a.stage == swapping {
 		a.undoSwap()

@@ -145,6 +145,10 @@ func (rs *backfillRules) quotaKept(a *ask) (sure, may *booking) {
 		for _, k := range under {
 			must, might := rs.yields(a, k)
 			surelyFreed, mayBeFreed := rs.freedBy(a, k, func(work *ask) bool { return work.stage == allocated && b.covers(work.app) })
+			// Once the start has come, work that is just due may yet overrun, and its quota is not lent.
+			if !k.start.After(rs.m.now) {
+				surelyFreed = amounts{}
+			}
 			// One that waits for a narrower limit leaves the wider ones alone.
 			if must && own == nil && (len(k.needs) > 0 || b.isFirstFor(k.owner.app) && !k.owner.Originator && !rs.m.withholds()) && !b.max.admits(size, b.used.plus(k.owner.whole().size.beyond(mayBeFreed))) {
 				sure = k

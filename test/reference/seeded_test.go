@@ -79,9 +79,16 @@ func explain(in venue, failed run) string {
 	return cmp.Or(small.fault, failed.fault).text + "\n" + shown.String()
 }
 
+// maxShrinkSteps keeps the shrinking of a crowded run to about a minute.
+const maxShrinkSteps = 400_000
+
 // shrink drops lines, and then fields, while a fault of the same kind remains.
 func shrink(in venue, transcript []line, kind string) []line {
+	played := 0
 	try := func(smaller []line) bool {
+		if played += len(smaller); played > maxShrinkSteps {
+			return false
+		}
 		r := replay(in, smaller, nil)
 		same := r.fault != nil && r.fault.kind == kind
 		if same {
@@ -171,11 +178,15 @@ func TestSeededRuns(t *testing.T) {
 
 func TestRunsThroughTheProxy(t *testing.T) {
 	const stepsPerProxiedRun = 3000 // so that these runs take a fraction of the time
-	in, total := throughProxy(t), counts{}
+	in, total, faults := throughProxy(t), counts{}, 0
 	for i := range uint64(max(1, *steps/stepsPerProxiedRun)) {
 		r := generate(in, *firstSeed+i, nil)
-		if total.add(r.reached); r.fault != nil {
-			t.Fatalf("seed %d: %s", *firstSeed+i, explain(in, r))
+		if total.add(r.reached); r.fault == nil {
+			continue
+		}
+		t.Errorf("seed %d: %s", *firstSeed+i, explain(in, r))
+		if faults++; faults >= *maxFaults {
+			return
 		}
 	}
 	t.Log(total)

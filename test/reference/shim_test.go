@@ -189,7 +189,7 @@ func (sh *shim) Predicate(key, nodeID string, allocate bool) error {
 		sh.predicates.noteRefusal(a, n)
 		return errRefused
 	}
-	if sh.assumptions == 0 {
+	if sh.assumptions == 0 && sh.m.deciding {
 		sh.bookings.followBookings() // every decision ends on a predicate that passes
 	}
 	sh.log.note(key, "passed by", nodeID, questions[allocate])

@@ -38,6 +38,7 @@ func (g *Gangs) form(app *books.App) {
 	if g.remainders.Remove(app); !gathered {
 		// They all have claims, and may have waited only for the victims of one that has gone.
 		if len(members) > 0 && members[0].State == books.Holding {
+			state.Silent = true
 			b.Holds.Wake(members[0].Extra().Hold)
 		}
 		return
