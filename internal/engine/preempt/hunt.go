@@ -48,7 +48,8 @@ type hunt struct {
 	// checkedAt is the preemptor's count of changes when the plan was last known to hold.
 	checkedAt uint64
 	repairs   int
-	// wasRefused says that predicates have refused a node, and foundRoom that a plan was complete.
+	// wasRefused says that predicates have refused a node. foundRoom says that a plan was complete,
+	// or that a node had room to which the ask has no right: a larger ask may have victims there.
 	wasRefused, foundRoom bool
 
 	// These hold until the turn ends or the plan changes.

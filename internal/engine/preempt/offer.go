@@ -36,6 +36,7 @@ func (h *hunt) price(n *books.Node) *offer {
 		awaited := h.plan.lackOn(n, a, false).Max(r.quotaAwaited)
 		booked := len(h.members) == 1 && n.KeeperOf(a.Size.Vector, nil, a.Term()) != nil
 		if (len(awaited) > 0 || booked) && !r.entitles(awaited) {
+			h.foundRoom = true
 			return nil
 		}
 		return &offer{node: n, roomy: true, awaits: len(awaited) > 0}
