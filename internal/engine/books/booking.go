@@ -112,7 +112,7 @@ type Bookings struct {
 	// Ended counts the bookings, windows and holds that are over.
 	Ended uint64
 	// The calendar empties these. Due must be planned again. Loosened have a part of a
-	// limit under which work has ended.
+	// limit under which work or a hold has ended.
 	Due, Loosened collections.Roster[*Booking]
 
 	// stirred are the nodes on which work has begun, ended or been told to, while any had a

@@ -87,7 +87,9 @@ func (s *Holds) end(h *Hold) {
 	a.App.Queue.Release(queues.Claimed, a.Size.Vector)
 	a.App.Account.Unclaim(a.Size.Vector)
 	s.count(h, -1)
-	b.Bookings.Ended++
+	if b.Bookings.Ended++; b.Bookings.Owned.Len() > 0 {
+		b.Bookings.unclaimed(a)
+	}
 	b.Changes.loosened(a.App.Account)
 	s.wakeOn(n)
 	b.Env.Record(events.Event{Type: events.Node, Change: events.Remove, Detail: events.NodeReservation, Object: n.ID, Reference: a.Spec.Key, Resource: a.Size.Vector})

@@ -104,7 +104,16 @@ func (s *Bookings) charged(a *Ask) {
 	}
 }
 
-// uncharged follows its end.
+// unclaimed follows the end of a hold, which kept quota from the owners of bookings too.
+func (s *Bookings) unclaimed(a *Ask) {
+	for bound := range a.Bounds() {
+		for k := range s.Under(bound) {
+			s.Loosened.Add(k)
+		}
+	}
+}
+
+// uncharged follows the end of an allocation.
 func (s *Bookings) uncharged(a *Ask) {
 	for bound := range a.Bounds() {
 		for _, q := range s.quotasOf(bound) {
