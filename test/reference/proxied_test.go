@@ -23,6 +23,9 @@ const (
 	inputGap = 1001 * time.Microsecond
 )
 
+// allEvents keeps the proxy from dropping any in a crowded run, since the model learns of holds from them.
+var allEvents = map[string]string{"event.requestCapacity": "1000000"}
+
 // proxied reaches the scheduler as a shim does, and its loop decides when it likes.
 // The clock is that of a synctest bubble.
 type proxied struct {
@@ -44,7 +47,7 @@ func throughProxy(t *testing.T) venue {
 			p.world, w.m.isProxied = w, true
 			w.operator.configureBlank()
 			defer p.proxy.Stop()
-			if _, err := p.proxy.RegisterResourceManager(&si.RegisterResourceManagerRequest{RmID: rmID, Config: w.operator.draft.text()}, callbacks{p}); err != nil {
+			if _, err := p.proxy.RegisterResourceManager(&si.RegisterResourceManagerRequest{RmID: rmID, Config: w.operator.draft.text(), ExtraConfig: allEvents}, callbacks{p}); err != nil {
 				t.Fatal(err)
 			}
 			p.turn.Lock()
@@ -89,7 +92,7 @@ func (p *proxied) apply(input msg.Input) {
 func (p *proxied) configure(text string, _ *config.Config) error {
 	defer p.wait(inputGap)
 	return p.yield(func() error {
-		return p.proxy.UpdateConfiguration(&si.UpdateConfigurationRequest{RmID: rmID, Config: text})
+		return p.proxy.UpdateConfiguration(&si.UpdateConfigurationRequest{RmID: rmID, Config: text, ExtraConfig: allEvents})
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/msg"
 )
 
@@ -24,6 +25,7 @@ type runner struct {
 	quota    *quotaRules
 	room     *roomRules
 	backfill *backfillRules
+	ranks    *rankRules
 	outcomes *outcomeChecks
 	manager  *manager
 
@@ -117,6 +119,20 @@ func (rn *runner) await(a *ask) {
 	}
 }
 
+// hasUsedMore reports whether an order by usage may put the flow before an application, until
+// it has used as much. That can take longer than any run.
+func (rn *runner) hasUsedMore(p, flow *app) bool {
+	if q := p.queue; q == flow.queue {
+		return q.policy.AppOrder == config.Usage && p.user != flow.user && slices.Compare(rn.ranks.appRank(flow, earliest), rn.ranks.appRank(p, latest)) < 0
+	}
+	if p.queue.within(flow.queue) || flow.queue.within(p.queue) {
+		return false
+	}
+	own, other := sideOf(p.queue, flow.queue), sideOf(flow.queue, p.queue)
+	return own.parent.policy.QueueOrder == config.Usage &&
+		slices.Compare(rn.ranks.queueRank(other, flow.queue, earliest), rn.ranks.queueRank(own, p.queue, latest)) < 0
+}
+
 // isOwedATurn reports whether an ask could run if all other work ended, and no rule puts
 // the flow before it for good.
 func (rn *runner) isOwedATurn(a *ask) bool {
@@ -130,6 +146,9 @@ func (rn *runner) isOwedATurn(a *ask) bool {
 	if find(rn.m.pendingAsks(), func(b *ask) bool {
 		return outranks(b, a.lead()) && !rn.backfill.canRun(b, false) && rn.m.bookingOf(b) == nil
 	}) != nil {
+		return false
+	}
+	if rn.hasUsedMore(p, flow) {
 		return false
 	}
 	// Reserved room counts towards a queue's share.

@@ -55,7 +55,7 @@ func newWorld(engine engine, now time.Time, trace io.Writer) *world {
 	classes := &classes{m: m, room: room, declared: map[classKey]*msg.Class{}}
 	manager := &manager{engine: engine, m: m, log: log, reservations: reservations, edit: edit, predicates: predicates, timeouts: timeouts, classes: classes, shim: shim}
 	operator := &operator{engine: engine, m: m, log: log, reservations: reservations, edit: edit, shim: shim, draft: newDraft()}
-	runner := &runner{engine: engine, m: m, log: log, quota: quota, room: room, backfill: backfill, outcomes: outcomes, manager: manager}
+	runner := &runner{engine: engine, m: m, log: log, quota: quota, room: room, backfill: backfill, ranks: ranks, outcomes: outcomes, manager: manager}
 	rest := &restChecks{
 		engine: engine, m: m, log: log, backfill: backfill, victims: victims, shares: shares, bookings: bookings, swaps: swaps,
 		timeouts: timeouts, overruns: overruns, reasons: reasons, autoscaler: autoscaler, ledger: ledger, manager: manager,
