@@ -165,7 +165,7 @@ func (a *Ask) FreesFor(leaf *Queue) resource.Vector {
 // Demand returns what it takes to run a pending ask, as a search would see it: for the
 // lead of a gang, all of the gang.
 func (a *Ask) Demand() demand.Demand {
-	d := a.App.Complete(a.shapeKey().demand())
+	d := a.App.Complete(shapeKeyOf(a).demand())
 	if d.Needs&demand.Guess != 0 && a.App.books.Bookings.Doubts(a) {
 		d.Needs |= demand.Doubt
 	}
@@ -188,10 +188,10 @@ func (a *Ask) Precedes(b *Ask) bool {
 	if a.IsRemainder() != b.IsRemainder() {
 		return a.IsRemainder()
 	}
-	return a.Outranks(b) || !b.Outranks(a) && (a.due() < b.due() || a.due() == b.due() && a.OlderThan(b))
+	return a.Outranks(b) || !b.Outranks(a) && (dueOf(a) < dueOf(b) || dueOf(a) == dueOf(b) && a.OlderThan(b))
 }
 
-func (a *Ask) due() Instant {
+func dueOf(a *Ask) Instant {
 	if a.App.Queue.Policy.AppOrder == config.Shortest {
 		return a.App.Due
 	}
@@ -204,10 +204,10 @@ func (a *Ask) Outranks(b *Ask) bool {
 	if !a.App.books.Queues.useOffsets {
 		return a.Spec.Priority > b.Spec.Priority
 	}
-	return a.priorityAgainst(b) > b.priorityAgainst(a)
+	return priorityAgainst(a, b) > priorityAgainst(b, a)
 }
 
-func (a *Ask) priorityAgainst(other *Ask) int64 {
+func priorityAgainst(a, other *Ask) int64 {
 	raised, own := int64(a.Spec.Priority), a.App.Queue
 	for q, common := own, own.CommonAncestor(other.App.Queue.Queue); q.Queue != common; q = q.Above {
 		raised = q.Raise(raised)

@@ -94,7 +94,7 @@ func (s *Backlog) Requeue(a *Ask) {
 
 func (s *Backlog) enterLine(a *Ask) {
 	b, q := s.books, a.App.Queue
-	a.joinShape()
+	joinShape(a)
 	if a.Spec.MayPreempt && b.MayPreemptFor(q) {
 		b.Changes.addAsker(Asker{q, a.Created.Add(q.Policy.PreemptionDelay)})
 	}

@@ -177,7 +177,7 @@ func (c *promiseAudit) checkClass(class *Class) {
 	c.classed -= class.Members.Len()
 	if s := class.scoped; s != nil {
 		for _, a := range class.Members.Items {
-			c.require((a.scope() == s.scope || a.State == Holding || a.State == Vetoed) && nodes.Set(class.Barred).HasAll(s.excluded), a, "is in the class of another scope")
+			c.require((scopeOf(a) == s.scope || a.State == Holding || a.State == Vetoed) && nodes.Set(class.Barred).HasAll(s.excluded), a, "is in the class of another scope")
 		}
 	}
 	if class.Members.Len() == 0 || class.key != "" && (c.Classes.byKey[class.key] != class || class.key != classKey(class.Barred)) {

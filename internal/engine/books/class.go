@@ -122,7 +122,7 @@ func (s *Classes) enterScope(a *Ask) {
 	if !a.hasScope() {
 		return
 	}
-	if c := a.Class(); c == nil || c.HasScope() && c.scoped.scope != a.scope() {
+	if c := a.Class(); c == nil || c.HasScope() && c.scoped.scope != scopeOf(a) {
 		s.leave(a)
 		s.join(a, s.books.Scopes.classOf(a))
 	}

@@ -139,7 +139,7 @@ func (s *Gangs) Form(members []*Ask) *Ask {
 	slices.SortStableFunc(parts, func(a, b demand.Part) int { return s.harderFirst(a.Size, b.Size) })
 	b.Backlog.unfile(lead)
 	s.Unformed.Remove(lead.App)
-	g.members, g.size, g.FailedAt = members, b.sizes.AcquireGang(parts, lead.within()), 0
+	g.members, g.size, g.FailedAt = members, b.sizes.AcquireGang(parts, levelWithin(lead)), 0
 	s.InLine.Add(lead.App)
 	s.Sizes[g.size]++
 	b.Backlog.Largest = b.Backlog.Largest.Max(g.size.Vector)
@@ -147,9 +147,9 @@ func (s *Gangs) Form(members []*Ask) *Ask {
 	return lead
 }
 
-// within returns the attribute whose value a lead's gang must share, if no member has fixed it yet.
-func (a *Ask) within() string {
-	if scope := a.scope(); !scope.pinned {
+// levelWithin returns the attribute whose value a lead's gang must share, if no member has fixed it yet.
+func levelWithin(a *Ask) string {
+	if scope := scopeOf(a); !scope.pinned {
 		return scope.attribute
 	}
 	return ""

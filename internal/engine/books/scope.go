@@ -25,7 +25,7 @@ type scope struct {
 	pinned           bool
 }
 
-func (a *Ask) scope() scope {
+func scopeOf(a *Ask) scope {
 	s := scope{declared: a.Spec.Class}
 	if t := a.Topology(); t != nil && t.Required != nil {
 		s.attribute = t.Required.Attribute
@@ -68,7 +68,7 @@ func (a *Ask) Exclusion(n *Node) string {
 	if !a.hasScope() {
 		return ""
 	}
-	return a.scope().exclusion(n)
+	return scopeOf(a).exclusion(n)
 }
 
 func (a *Ask) hasScope() bool { return a.Spec.Class != nil || a.App.Topology != nil }
@@ -78,7 +78,7 @@ func (a *Ask) IsExcludedFrom(n *Node) bool {
 	if c := a.Class(); c != nil && c.scoped != nil {
 		return c.scoped.excluded.Has(n.Slot)
 	}
-	return a.hasScope() && a.scope().excludes(n)
+	return a.hasScope() && scopeOf(a).excludes(n)
 }
 
 // scoped is the part of a class that has a scope. The class is barred from the nodes that
@@ -106,7 +106,7 @@ type Scopes struct {
 
 // classOf returns the class in which a pending ask starts, or nil.
 func (s *Scopes) classOf(a *Ask) *Class {
-	key := a.scope()
+	key := scopeOf(a)
 	if key == (scope{}) {
 		return nil
 	}

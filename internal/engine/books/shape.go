@@ -41,7 +41,7 @@ type Shape struct {
 // One that is older still starts another shape, which the order merges in.
 const maxBacktrack = 16
 
-func (a *Ask) shapeKey() ShapeKey {
+func shapeKeyOf(a *Ask) ShapeKey {
 	key := ShapeKey{Size: a.ClassedSize(), Priority: a.Spec.Priority, Seconds: a.Declared, MayPreempt: a.Spec.MayPreempt, Gang: a.Spec.Placeholder}
 	guessed := key.Seconds == 0
 	if a.leads() {
@@ -61,8 +61,8 @@ func (a *Ask) shapeKey() ShapeKey {
 }
 
 // joinShape puts a loose ask in line.
-func (a *Ask) joinShape() {
-	app, key := a.App, a.shapeKey()
+func joinShape(a *Ask) {
+	app, key := a.App, shapeKeyOf(a)
 	s := app.openShape(key)
 	var after *Ask
 	if s != nil && !a.OlderThan(s.Head) {

@@ -162,9 +162,9 @@ func (f *forecast) withdrawFrom(first *books.Ask, fitting, count int) {
 	}
 	reason := "the work ahead of it will use up its quota, so more nodes would not help"
 	if b := f.reporter.blockageOf(first); b.kind == msg.Suspended || b.kind == msg.GangAdmission {
-		reason = f.reporter.sentence(first, b)
+		reason = f.reporter.words.sentence(first, b)
 	} else if b, limited := f.reporter.limitOn(first.Lead()); limited {
-		reason = f.reporter.sentence(first, b)
+		reason = f.reporter.words.sentence(first, b)
 	}
 	for a, kept := first, 0; count > 0 && signalledFrom(first) > fitting; a, count = a.Next, count-1 {
 		if !a.Signalled {

@@ -80,7 +80,7 @@ func (p *Reporter) blockageInLine(a *books.Ask) blockage {
 		return blockage{kind: msg.RequiredNode}
 	case len(p.books.Nodes.ByID) == 0:
 		return blockage{kind: msg.NoNodes}
-	case a.State == books.Vetoed && a.Extra().Refusals != nil, !hasRoom && (p.refusedMember(a) != nil || a.Clashes()):
+	case a.State == books.Vetoed && a.Extra().Refusals != nil, !hasRoom && (refusedMember(p.books, a) != nil || a.Clashes()):
 		return blockage{kind: msg.Predicates}
 	case !hasRoom && !required:
 		return blockage{kind: msg.NodeRoom}
@@ -113,10 +113,10 @@ func (p *Reporter) promiseAgainst(a *books.Ask, request *books.Request) blockage
 }
 
 // refusedMember returns the ask, or a member of its gang, that would have room but for predicates.
-func (p *Reporter) refusedMember(lead *books.Ask) *books.Ask {
+func refusedMember(b *books.Books, lead *books.Ask) *books.Ask {
 	d := lead.Demand()
 	for _, part := range d.Size.EachPart {
-		if part.Size.Class == nil || p.books.Room.HasPlaces(part) {
+		if part.Size.Class == nil || b.Room.HasPlaces(part) {
 			continue
 		}
 		member := lead.MemberOf(part)
@@ -124,7 +124,7 @@ func (p *Reporter) refusedMember(lead *books.Ask) *books.Ask {
 		if part.Size.Class.OnePerNode {
 			unbarred = &demand.Size{Vector: member.Size.Vector, Class: &demand.Class{OnePerNode: true}}
 		}
-		if p.books.Room.HasPlaces(demand.Part{Size: unbarred, Count: part.Count}) || fitsReservedRoom(member, true) {
+		if b.Room.HasPlaces(demand.Part{Size: unbarred, Count: part.Count}) || fitsReservedRoom(member, true) {
 			return member
 		}
 	}

@@ -16,7 +16,7 @@ func (p *Reporter) Blocker(appID, key string) msg.Blocker {
 // Cause words what keeps an ask waiting. It is empty unless the ask is pending.
 func (p *Reporter) Cause(appID, key string) string {
 	if a := p.pendingAsk(appID, key); a != nil {
-		return p.cause(a, p.blockageOf(a))
+		return p.words.cause(a, p.blockageOf(a))
 	}
 	return ""
 }

@@ -19,7 +19,7 @@ func ownerOf(a *books.Ask) inspect.Owner {
 
 func (p *Reporter) copyClaims(n *books.Node) (claims []inspect.Claim) {
 	if stake := n.Booked(); stake != nil {
-		claims = append(claims, inspect.Claim{Owner: ownerOf(stake.Booking.Owner), Size: slices.Clone(stake.Need), Start: p.wallTime(stake.Booking.Start)})
+		claims = append(claims, inspect.Claim{Owner: ownerOf(stake.Booking.Owner), Size: slices.Clone(stake.Need), Start: p.words.wallTime(stake.Booking.Start)})
 	}
 	for _, h := range n.Holds {
 		claims = append(claims, inspect.Claim{Owner: ownerOf(h.Ask), Size: h.Ask.Size.Vector})
@@ -43,9 +43,9 @@ func (p *Reporter) copyBooking(k *books.Booking) inspect.Booking {
 	d := k.Owner.Demand()
 	c := inspect.Booking{
 		Owner: ownerOf(k.Owner), Members: len(k.Owner.Members()), Size: d.Size.Vector,
-		Since: p.wallTime(k.Since), Start: p.wallTime(k.Start), Declared: d.Needs&demand.Guess == 0,
+		Since: p.words.wallTime(k.Since), Start: p.words.wallTime(k.Start), Declared: d.Needs&demand.Guess == 0,
 	}
-	c.End = p.wallTime(max(k.Start, p.books.Env.Now).Add(time.Duration(d.Seconds) * time.Second))
+	c.End = p.words.wallTime(max(k.Start, p.books.Env.Now).Add(time.Duration(d.Seconds) * time.Second))
 	for _, stake := range k.Stakes.Items {
 		c.Nodes = append(c.Nodes, stake.Node.ID)
 	}
@@ -79,7 +79,7 @@ func (p *Reporter) copyAllocation(a *books.Ask) inspect.Allocation {
 		Leaving: a.IsLeaving(), Placeholder: a.Spec.Placeholder,
 	}
 	if a.App != nil {
-		c.Started, c.End, c.Declared = p.wallTime(a.BoundAt), p.wallTime(p.books.ExpectedEnd(a)), p.books.EndIsSure(a)
+		c.Started, c.End, c.Declared = p.words.wallTime(a.BoundAt), p.words.wallTime(p.books.ExpectedEnd(a)), p.books.EndIsSure(a)
 	}
 	return c
 }

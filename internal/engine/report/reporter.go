@@ -26,6 +26,7 @@ type Reporter struct {
 	line         *line.Line
 	calendar     *calendar.Calendar
 	reservations *reserve.Table
+	words        wording
 	signals      signals
 	version      uint64
 
@@ -35,7 +36,7 @@ type Reporter struct {
 
 // New returns the reporter of books.
 func New(b *books.Books, l *line.Line, bookings *calendar.Calendar, reservations *reserve.Table) *Reporter {
-	return &Reporter{books: b, line: l, calendar: bookings, reservations: reservations}
+	return &Reporter{books: b, line: l, calendar: bookings, reservations: reservations, words: wording{b}}
 }
 
 // Version moves whenever what it would report does.

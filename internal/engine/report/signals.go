@@ -106,7 +106,7 @@ func (p *Reporter) reportReasonsOf(app *books.App) (sent, looked int, done bool)
 		if first.Told == fingerprint && (count == 1 || first.Shape.Tail.Told == fingerprint) {
 			continue
 		}
-		text := p.sentence(first, b)
+		text := p.words.sentence(first, b)
 		for a := first; count > 0; a, count = a.Next, count-1 {
 			switch {
 			case a.Told == fingerprint:

@@ -102,8 +102,8 @@ func (r *Reader) Budgets(ctx context.Context, partition string) ([]usage.BudgetS
 	return all, err
 }
 
-func (p *Reporter) budgetSentence(b blockage) string {
-	status := p.books.Budgets.Behind(b.queue, b.limit)
+func (w wording) budgetSentence(b blockage) string {
+	status := w.books.Budgets.Behind(b.queue, b.limit)
 	lift := "it starts when the budget renews at %s, or is raised"
 	if status.RunsLast {
 		lift = "until the budget renews at %s, it runs only on room that nobody else wants"

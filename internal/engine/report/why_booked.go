@@ -10,9 +10,9 @@ import (
 )
 
 // wallTime undoes any setting of the machine's clock since the engine began.
-func (p *Reporter) wallTime(at books.Instant) time.Time { return at.Add(-p.books.Env.Skew).Time() }
+func (w wording) wallTime(at books.Instant) time.Time { return at.Add(-w.books.Env.Skew).Time() }
 
-func (p *Reporter) formatTime(at books.Instant) string { return p.wallTime(at).Format(time.RFC3339) }
+func (w wording) formatTime(at books.Instant) string { return w.wallTime(at).Format(time.RFC3339) }
 
 // addExpectedStart may cost a plan, so it is only done for one who asks.
 func (p *Reporter) addExpectedStart(reason *msg.Reason, lead *books.Ask, b blockage) {
@@ -36,9 +36,9 @@ func (p *Reporter) addExpectedStart(reason *msg.Reason, lead *books.Ask, b block
 	switch {
 	case !known:
 	case lead.Booking() != nil:
-		reason.ExpectedStart, reason.Text = p.wallTime(start), reason.Text+", with an expected start of "+p.formatTime(start)
+		reason.ExpectedStart, reason.Text = p.words.wallTime(start), reason.Text+", with an expected start of "+p.words.formatTime(start)
 	case start > p.books.Env.Now:
-		reason.ExpectedStart, reason.Text = p.wallTime(start), reason.Text+"; its earliest expected start is "+p.formatTime(start)
+		reason.ExpectedStart, reason.Text = p.words.wallTime(start), reason.Text+"; its earliest expected start is "+p.words.formatTime(start)
 	}
 }
 
@@ -53,7 +53,7 @@ func ownBookingClause(k *books.Booking) string {
 }
 
 // bookedSentence says who has the room that is free, and why the ask may not backfill.
-func (p *Reporter) bookedSentence(a *books.Ask, b blockage) string {
+func (w wording) bookedSentence(a *books.Ask, b blockage) string {
 	k, term := b.booking, a.Term()
 	room := "the free room"
 	if b.queue != nil {
@@ -61,7 +61,7 @@ func (p *Reporter) bookedSentence(a *books.Ask, b blockage) string {
 	} else if b.limit != nil {
 		room = fmt.Sprintf("the room left in the limit of %s on `%s`", b.holder(), b.limit.Queue)
 	}
-	owner, when := fmt.Sprintf("reservation `%s`", k.Name), " from "+p.formatTime(k.Start)
+	owner, when := fmt.Sprintf("reservation `%s`", k.Name), " from "+w.formatTime(k.Start)
 	switch {
 	case k.Owner != nil && k.Owner.Spec.Placeholder:
 		owner = fmt.Sprintf("the gang of application `%s`", k.Owner.App.ID)
@@ -71,11 +71,11 @@ func (p *Reporter) bookedSentence(a *books.Ask, b blockage) string {
 		owner = fmt.Sprintf("maintenance window `%s`", k.Name)
 	}
 	if k.Owner == nil && k.Until != books.Never {
-		when += " until " + p.formatTime(k.Until)
+		when += " until " + w.formatTime(k.Until)
 	}
-	runtime, cause := term.End.Since(p.books.Env.Now), ""
+	runtime, cause := term.End.Since(w.books.Env.Now), ""
 	switch {
-	case k.Start <= p.books.Env.Now:
+	case k.Start <= w.books.Env.Now:
 	case term.Needs&demand.Guess == 0:
 		cause = fmt.Sprintf(", and this declares a run time of %s", runtime)
 	case term.End > k.Start:

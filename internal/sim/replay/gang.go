@@ -31,8 +31,11 @@ func (app *application) disband() { app.disbanded = true }
 // before a restart stays finished.
 func (app *application) unfinished() []*progress { return app.jobs.open() }
 
-func (r *run) describeGang(app *application) *msg.AddApp {
-	request := r.describe(app)
+// gangs plays the shim's part for gangs: placeholders first, and then the tasks in their place.
+type gangs struct{ run *run }
+
+func (g gangs) describeGang(app *application) *msg.AddApp {
+	request := g.run.describe(app)
 	for _, p := range app.unfinished() {
 		request.Gang = request.Gang.Plus(p.Size.Times(int64(p.Count)))
 		if t := p.Topology; t != nil {
@@ -42,31 +45,31 @@ func (r *run) describeGang(app *application) *msg.AddApp {
 	}
 	request.GangTimeout = gangTimeout
 	if app.style == workload.HardGang {
-		request.HardGang, request.GangTimeout = true, r.horizon-r.now
+		request.HardGang, request.GangTimeout = true, g.run.horizon-g.run.now
 	}
 	return request
 }
 
 // gather submits a gang and its placeholders.
-func (r *run) gather(app *application) {
-	if !r.add(app, r.describeGang(app)) {
+func (g gangs) gather(app *application) {
+	if !g.run.add(app, g.describeGang(app)) {
 		return
 	}
 	app.members = 0
 	for _, p := range app.unfinished() {
 		app.members += int(p.Count)
-		r.requestAll(p, true)
+		g.run.requestAll(p, true)
 	}
 }
 
 // scatter gives back all that a gang holds, so that it can start anew.
-func (r *run) scatter(app *application) {
+func (g gangs) scatter(app *application) {
 	app.attempt++
 	app.held, app.swapped = 0, 0
 	for _, p := range app.unfinished() {
-		r.drop(p)
+		g.run.drop(p)
 	}
-	r.remove(app)
+	g.run.remove(app)
 }
 
 // during wraps a step that is void once the gang's current try is over.
@@ -81,42 +84,42 @@ func (app *application) during(step func()) func() {
 
 // placeholderPlaced holds the real asks back until every placeholder has a node,
 // as the Kubernetes shim does.
-func (r *run) placeholderPlaced(app *application) {
+func (g gangs) placeholderPlaced(app *application) {
 	if app.held++; app.held == app.members {
-		r.later(app.during(func() { r.swap(app) }))
+		g.run.later(app.during(func() { g.swap(app) }))
 	}
 }
 
-func (r *run) swap(app *application) {
+func (g gangs) swap(app *application) {
 	for _, p := range app.unfinished() {
 		for i := range p.tasks {
 			t := &p.tasks[i]
 			t.placeholder = t.ask
-			r.request(t, false)
+			g.run.request(t, false)
 		}
 	}
 }
 
 // memberPlaced starts all members once the last one has its node.
-func (r *run) memberPlaced(app *application) {
+func (g gangs) memberPlaced(app *application) {
 	if app.swapped++; app.swapped < app.members {
 		return
 	}
 	for _, p := range app.unfinished() {
 		for i := range p.tasks {
-			r.began(&p.tasks[i])
+			g.run.began(&p.tasks[i])
 		}
 	}
 }
 
 // fallApart turns a soft gang that has timed out into single tasks.
-func (r *run) fallApart(app *application) {
+func (g gangs) fallApart(app *application) {
 	app.disband()
 	jobs := app.unfinished()
 	for _, p := range jobs {
-		r.drop(p)
+		g.run.drop(p)
 	}
 	for _, p := range jobs {
-		r.requestAll(p, false)
+		g.run.requestAll(p, false)
 	}
 }

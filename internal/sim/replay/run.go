@@ -64,6 +64,7 @@ type run struct {
 	openTasks     int
 	rejection     string // of the application that is being added
 
+	gangs gangs
 	cluster
 	stalls
 }
@@ -95,6 +96,7 @@ func start(w *workload.Workload, options Options) (*run, error) {
 		cluster:   cluster{present: make([]bool, len(w.Nodes))},
 		stalls:    newStalls(w, options.QueueFile),
 	}
+	r.gangs = gangs{r}
 	// The names are cloned, so that the IDs in one run do not depend on another beside it.
 	r.engine = engine.New(engine.Options{Names: w.Names.Clone(), Shim: shim{run: r}, Seed: options.Seed})
 	if err := r.engine.Configure(r.clock(), options.QueueFile.Config); err != nil {

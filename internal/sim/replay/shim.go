@@ -22,12 +22,12 @@ func (s shim) Allocated(request *msg.Ask, _ resource.Vector, node string) {
 	a.node, a.since, s.run.lastChange = node, s.run.now, s.run.now
 	app := a.task.job.application
 	if a.Placeholder {
-		s.run.placeholderPlaced(app)
+		s.run.gangs.placeholderPlaced(app)
 		return
 	}
 	s.run.running++
 	if app.together() {
-		s.run.memberPlaced(app)
+		s.run.gangs.memberPlaced(app)
 	} else {
 		s.run.began(a.task)
 	}
@@ -57,7 +57,7 @@ func (s shim) AppUpdated(id string, state msg.AppState, _ string) {
 	switch app := s.run.apps[id]; {
 	case app == nil:
 	case state == msg.Resuming:
-		s.run.later(app.during(func() { s.run.fallApart(app) }))
+		s.run.later(app.during(func() { s.run.gangs.fallApart(app) }))
 	case state == msg.Completed: // all its tasks were set aside
 		app.live = false
 	}

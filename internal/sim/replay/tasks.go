@@ -96,7 +96,7 @@ func (r *run) arrive(p *progress) {
 			r.requestAll(p, false)
 		}
 	case app.due == 0:
-		r.gather(app)
+		r.gangs.gather(app)
 	}
 }
 
@@ -264,8 +264,8 @@ func (r *run) evict(a *ask, why msg.Termination, message string) {
 	case strings.HasPrefix(message, outlivedPrefix):
 		r.failWithGang(t.job, msg.Reason{Blocker: Outlived, Text: message})
 	case app.together():
-		r.scatter(app)
-		r.retry(t.job, &app.strikes, func() { r.gather(app) })
+		r.gangs.scatter(app)
+		r.retry(t.job, &app.strikes, func() { r.gangs.gather(app) })
 	case !a.Placeholder:
 		r.retry(t.job, &t.strikes, func() {
 			if r.add(app, r.describe(app)) {
