@@ -259,3 +259,24 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func FuzzRead(f *testing.F) {
+	const wrapped = "  queues.yaml: |\n    partitions: [{queues: [{name: root, submitacl: '*'}]}]\n"
+	f.Add("kind: ConfigMap\ndata:\n" + wrapped + "---\nkind: Secret\n")
+	f.Add("kind: List\nitems: [&a {kind: ConfigMap, data: {service.policyGroup: x, x.yaml: 'partitons: []'}}, *a]\n")
+	f.Add("kind: ConfigMap\nbinaryData: {queues.yaml.gz: H4sIAAAAAAAAAwMAAAAAAAAAAAA=}\n")
+	f.Add("yunikornDefaults:\n" + wrapped)
+	f.Fuzz(func(t *testing.T, text string) {
+		sources, err := Read(strings.NewReader(text))
+		if (err == nil) == (len(sources) == 0) {
+			t.Errorf("Read gives %v, %v", sources, err)
+		}
+		for _, source := range sources {
+			for _, p := range source.Check() {
+				if p.Line < 0 || strings.ContainsFunc(p.String(), unicode.IsControl) {
+					t.Errorf("got the problem %q", p)
+				}
+			}
+		}
+	})
+}

@@ -90,3 +90,18 @@ func TestFaultsOfAWindowHaveTheirLines(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParseWindow(f *testing.F) {
+	f.Add("2030-05-17T08:00:00Z", "2030-05-17 12:00:00.5+02:00")
+	f.Add("", "1969-12-31t23:00:00z")
+	f.Fuzz(func(t *testing.T, from, until string) {
+		w, err := ParseWindow(from, until)
+		if err != nil {
+			return
+		}
+		again, err := ParseWindow(FormatTime(w.From), FormatTime(w.Until))
+		if err != nil || !again.Equal(w) || w.From.IsZero() != (from == "") || w.Until.IsZero() != (until == "") {
+			t.Errorf("%q came back as %q, %v", w, again, err)
+		}
+	})
+}

@@ -151,3 +151,21 @@ func TestRandomDamage(t *testing.T) {
 		t.Errorf("%d files were refused, and the directory holds %v", refused, entries)
 	}
 }
+
+// A file with any bytes overwritten is refused, or else opens with all of its contents.
+func FuzzOpen(f *testing.F) {
+	f.Add(uint16(8), []byte{0xff})
+	f.Add(uint16(3*4096+16), []byte("\x00\x00\x01"))
+	f.Fuzz(func(t *testing.T, at uint16, patch []byte) {
+		image := read(t, "testdata", "version3.db")
+		copy(image[int(at)%len(image):], patch)
+		s, err := Open(dirWith(t, image))
+		if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewer) {
+			return
+		}
+		must(t, err)
+		defer s.Close()
+		wantContents(t, s, sampleWith(windows...))
+		wantAnnCharged(t, s)
+	})
+}

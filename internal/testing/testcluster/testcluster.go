@@ -110,7 +110,7 @@ func (m Manager) Remove(id string) {
 // Picky starts the ID of an application that every node refuses, with the ask's key as the message.
 const Picky = "picky"
 
-type callback struct{}
+type callback struct{ core.NopCallback }
 
 func (callback) Predicates(args *si.PredicatesArgs) error {
 	if strings.HasPrefix(args.AllocationKey, Picky) {
@@ -122,9 +122,3 @@ func (callback) Predicates(args *si.PredicatesArgs) error {
 func (callback) PreemptionPredicates(*si.PreemptionPredicatesArgs) *si.PreemptionPredicatesResponse {
 	return &si.PreemptionPredicatesResponse{}
 }
-
-func (callback) UpdateAllocation(*si.AllocationResponse) error                            { return nil }
-func (callback) UpdateApplication(*si.ApplicationResponse) error                          { return nil }
-func (callback) UpdateNode(*si.NodeResponse) error                                        { return nil }
-func (callback) SendEvent([]*si.EventRecord)                                              {}
-func (callback) UpdateContainerSchedulingState(*si.UpdateContainerSchedulingStateRequest) {}
