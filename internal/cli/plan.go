@@ -43,7 +43,7 @@ func readPlanned(cmd *cobra.Command, path string) (string, error) {
 	case len(sources) > 1:
 		return "", fmt.Errorf("%s holds %d queue files, and a plan takes one", path, len(sources))
 	}
-	problems := checkSource(sources[0])
+	problems := sources[0].Check()
 	if len(problems) > 0 && !printProblems(cmd.ErrOrStderr(), path, problems) {
 		return "", errReported
 	}

@@ -93,17 +93,9 @@ func checkFile(path string, stdin io.Reader) []config.Problem {
 	}
 	var problems []config.Problem
 	for _, source := range sources {
-		problems = append(problems, checkSource(source)...)
+		problems = append(problems, source.Check()...)
 	}
 	return problems
-}
-
-func checkSource(source config.Source) []config.Problem {
-	var problems []config.Problem
-	if source.Text == "" {
-		problems = append(problems, config.Problem{Warning: true, Message: "the queue file is empty, so the default applies: a queue per namespace, open to all"})
-	}
-	return append(problems, source.Check()...)
 }
 
 func readSources(path string, stdin io.Reader) ([]config.Source, error) {

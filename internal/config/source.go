@@ -24,8 +24,12 @@ type Source struct {
 	linesFollow bool
 }
 
-// Check is like the function Check, but counts lines in the outer file.
+// Check is like the function Check, but counts lines in the outer file. It warns of an
+// empty text, which a shim may mean to send but a person seldom means to save.
 func (s Source) Check() []Problem {
+	if s.Text == "" {
+		return []Problem{{Warning: true, Message: "the queue file is empty, so the default applies: a queue per namespace, open to all"}}
+	}
 	problems := Check(s.Text)
 	for i := range problems {
 		p := &problems[i]

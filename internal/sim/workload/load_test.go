@@ -235,3 +235,10 @@ func TestRunTimes(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyQueueFileIsNoted(t *testing.T) {
+	w := texts{Config: "kind: ConfigMap\ndata: {queues.yaml: ''}\n", Nodes: fourCores, Jobs: oneJob}.MustLoad(t)
+	if notes := w.QueueFiles[0].Notes; len(notes) != 1 || !strings.Contains(notes[0], "the queue file is empty") {
+		t.Errorf("got the notes %q", notes)
+	}
+}

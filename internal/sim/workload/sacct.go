@@ -95,7 +95,7 @@ func (s *sacct) readRow(r *table.Row) {
 		return
 	}
 	j := &Job{
-		Line: int32(r.Line), App: strings.Clone(id), Owner: s.owner(accountQueue(r.Text("Account")), r.Text("User"), r.Text("Group")),
+		Line: int32(r.Line), App: strings.Clone(id), Owner: s.owner(accountQueue(r.Text("Account")), named("user-", r.Text("User")), named("group-", r.Text("Group"))),
 		Submit: slurmTime(r, "Submit"), Duration: duration, RecordedWait: Unknown,
 	}
 	var rounded, deferred bool
@@ -173,6 +173,15 @@ func accountQueue(account string) string {
 		return ""
 	}
 	return "root." + strings.ToLower(strings.ReplaceAll(account, ".", "_dot_"))
+}
+
+// named puts a prefix before a name that starts with a digit, which the scheduler does not
+// take. sacct gives the number of an account that is gone, and anonymised exports give hashes.
+func named(prefix, name string) string {
+	if name != "" && '0' <= name[0] && name[0] <= '9' {
+		return prefix + name
+	}
+	return name
 }
 
 // isSet tells a value from the words that sacct writes in place of one.

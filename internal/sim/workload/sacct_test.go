@@ -67,3 +67,8 @@ func TestGPUsTakeTheNodesName(t *testing.T) {
 		t.Errorf("two columns for GPUs: got %v", err)
 	}
 }
+
+func TestNumbersForNamesBecomeNames(t *testing.T) {
+	w := texts{Nodes: gpuNodes, Jobs: "JobID|User|Group|Account|Submit|ElapsedRaw|NCPUS\n1|50123|9f2c|42|2026-01-01T00:00:00|5|1\n"}.MustLoad(t)
+	expectJobs(t, w, "1 root.42 user-50123[group-9f2c] at 2026-01-01 00:00:00: 1 × 1 vcore for 5s")
+}
