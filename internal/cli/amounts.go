@@ -11,6 +11,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/statement"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -49,10 +50,7 @@ func resourceNames(all ...view.Amounts) []string {
 	for _, amounts := range all {
 		maps.Copy(union, amounts)
 	}
-	leading := []string{"memory", "vcore"}
-	return slices.SortedFunc(maps.Keys(union), func(a, b string) int {
-		return cmp.Or(slices.Index(leading, b)-slices.Index(leading, a), cmp.Compare(a, b))
-	})
+	return statement.Names(union)
 }
 
 // worthShowing returns the resources in use or limited. Every pod counts one of

@@ -140,11 +140,7 @@ func showBudgets(s *screen, page view.Page[view.Budget]) {
 		if len(b.Exhausted) > 0 {
 			notes = map[string]string{"wait": "spent: new work waits", "last": "spent: new work runs last"}[b.WhenSpent]
 		}
-		names := view.Amounts{}
-		for name := range b.Hours {
-			names[name] = 0
-		}
-		return byResource(who, resourceNames(names), func(name string) []string {
+		return byResource(who, statement.Names(b.Hours), func(name string) []string {
 			const steps = 1e9 // of the whole budget
 			label, size := statement.Unit(name)
 			filled := int64(min(b.Spent[name]/b.Hours[name], 1e6) * steps)

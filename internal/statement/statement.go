@@ -21,20 +21,28 @@ func Unit(resourceName string) (label string, size float64) {
 	switch {
 	case resourceName == "vcore":
 		return "core-hours", 1000
-	case resource.FormatAmount(resourceName, 1<<30) == "1Gi":
+	case InBytes(resourceName):
 		return "GiB-hours", 1 << 30
 	}
 	return "hours", 1
 }
 
-// Resources lists those that anybody used: vcore, memory, then the rest by name.
+// InBytes reports whether a resource is measured in bytes, as memory is.
+func InBytes(resourceName string) bool { return resource.FormatAmount(resourceName, 1<<30) == "1Gi" }
+
+// Resources lists those that anybody used, in the order of Names.
 func Resources(consumers []view.Consumer) []string {
 	all := view.Hours{}
 	for _, consumer := range consumers {
 		maps.Copy(all, consumer.Hours)
 	}
+	return Names(all)
+}
+
+// Names lists the resources of a map as people expect them: vcore, memory, then the rest by name.
+func Names[Amount any](amounts map[string]Amount) []string {
 	leading := []string{"memory", "vcore"}
-	return slices.SortedFunc(maps.Keys(all), func(a, b string) int {
+	return slices.SortedFunc(maps.Keys(amounts), func(a, b string) int {
 		return cmp.Or(slices.Index(leading, b)-slices.Index(leading, a), cmp.Compare(a, b))
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/statement"
 )
 
 // Span writes a time in its two largest units.
@@ -57,14 +57,14 @@ func plural(n int, noun string) string {
 
 // hoursHeading names the unit of hoursCell.
 func hoursHeading(name string) string {
-	if countsBytes(name) {
+	if statement.InBytes(name) {
 		return name + " GiB-hours"
 	}
 	return name + "-hours"
 }
 
 func hoursCell(name string, hours float64) string {
-	if countsBytes(name) {
+	if statement.InBytes(name) {
 		hours /= 1 << 30
 	}
 	switch {
@@ -76,8 +76,4 @@ func hoursCell(name string, hours float64) string {
 		return strconv.FormatFloat(hours, 'f', 1, 64)
 	}
 	return english.Sprintf("%.0f", hours)
-}
-
-func countsBytes(name string) bool {
-	return strings.HasSuffix(resource.FormatAmount(name, 1<<30), "Gi")
 }
