@@ -34,6 +34,7 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/partition"}
         - {$ref: "#/components/parameters/rm"}
+        - {name: brief, in: query, description: "Leaves queues and usage empty", schema: {type: boolean, default: false}}
       responses:
         "200":
           description: OK

@@ -24,6 +24,10 @@ func (t target) name() view.PartitionName {
 }
 
 func (api *allotAPI) getOverview(c *call) error {
+	brief, err := c.flag("brief")
+	if err != nil {
+		return err
+	}
 	overview := &view.Overview{
 		Time:        time.Now(),
 		Partitions:  mapped(targetsOf(api.directory.backend()), (*target).name),
@@ -47,13 +51,14 @@ func (api *allotAPI) getOverview(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := t.describe(c, overview); err != nil {
+	if err := t.describe(c, overview, brief); err != nil {
 		return err
 	}
 	return c.reply(overview)
 }
 
-func (t target) describe(c *call, overview *view.Overview) error {
+// describe leaves the lists empty if brief, which saves a pass over all applications.
+func (t target) describe(c *call, overview *view.Overview, brief bool) error {
 	totals, err := t.totals(c)
 	if err != nil {
 		return err
@@ -78,10 +83,12 @@ func (t target) describe(c *call, overview *view.Overview) error {
 	for _, state := range []msg.AppState{msg.New, msg.Accepted, msg.Running, msg.Completing, msg.Failing, msg.Resuming} {
 		overview.Partition.Applications += totals.Apps[state]
 	}
+	overview.Utilization = census.Utilization
+	if overview.Blocked = blockedView(census.Blocked); brief {
+		return nil
+	}
 	overview.Queues.Total = len(census.Queues)
 	overview.Queues.Items = mapped(upperLevels(census.Queues, view.OverviewQueues), t.queueView)
-	overview.Utilization = census.Utilization
-	overview.Blocked = blockedView(census.Blocked)
 	overview.Usage, err = listing{target: t, limit: view.OverviewUsage}.usage(c, anyKind)
 	return err
 }

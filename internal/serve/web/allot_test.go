@@ -33,7 +33,8 @@ func TestOverview(t *testing.T) {
 	withCluster(t, testQueues, func(c *cluster) {
 		c.busy()
 		c.pass(2 * time.Second)
-		o := get[view.Overview](c, view.OverviewPath)
+		o, brief := get[view.Overview](c, view.OverviewPath), get[view.Overview](c, view.OverviewPath+"?brief=true")
+		wantEqual(c, []any{brief.Partition, brief.Blocked, len(brief.Queues.Items), len(brief.Usage.Items)}, []any{o.Partition, o.Blocked, 0, 0})
 		p := o.Partition
 		wantEqual(c, []int{p.Nodes, p.Applications, p.Allocations, p.PendingAsks, int(o.Counters.Allocated), len(o.History)}, []int{2, 3, 2, 4, 2, 2})
 		wantEqual(c, o.Blocked, []view.Blocked{{Blocker: msg.UserLimit, Asks: 3}, {Blocker: msg.TooLarge, Asks: 1}})

@@ -88,10 +88,15 @@ func (*shim) UpdateNode(*si.NodeResponse) error                                 
 func (*shim) SendEvent([]*si.EventRecord)                                              {}
 func (*shim) UpdateContainerSchedulingState(*si.UpdateContainerSchedulingStateRequest) {}
 
+// inMemory is the operator of a core with no state directory, which refuses all changes.
+type inMemory struct{ view.Operator }
+
+func (inMemory) Durable() bool { return false }
+
 // serve starts the server that requests go to from now on.
 func (c *cluster) serve(options web.Options) {
 	options.Backend, options.Events = c.proxy.Backend()
-	options.Logger, options.ConfigError = zap.NewNop(), func() error { return nil }
+	options.Logger, options.Operator, options.ConfigError = zap.NewNop(), inMemory{}, func() error { return nil }
 	options.Dashboard = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "dashboard") })
 	c.server = web.New(options)
 	c.Cleanup(c.server.Close)

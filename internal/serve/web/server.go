@@ -18,6 +18,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/events"
 	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/serve/metrics"
+	"github.com/allot-scheduler/allot/internal/serve/openapi"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -28,10 +29,10 @@ type Options struct {
 	Logger  *zap.Logger
 	// Dashboard gets every path that is not part of an API.
 	Dashboard http.Handler
-	// Operator is not used without a Token.
+	// Operator is asked whether state is durable. Its other methods are not used without a Token.
 	Operator view.Operator
 	Token    string
-	// Forget drops a resource manager that has left. It too is not used without a Token.
+	// Forget drops a resource manager that has left. It is not used without a Token.
 	Forget func(rm string) error
 	// ConfigError reports a queue file that never reached a resource manager.
 	ConfigError func() error
@@ -75,9 +76,9 @@ func New(options Options) *Server {
 	s.addYuniKornRoutes(api, feed, files, monitor.Handler(options.Metrics))
 	s.addDebugRoutes(&stateDump{directory: dir, api: api, streams: &feed.streams, log: options.Logger}, options.Profiling)
 	operator := &operatorAPI{directory: dir, operator: options.Operator, forget: options.Forget, token: options.Token, log: options.Logger}
-	s.addAllotRoutes(&allotAPI{directory: dir, monitor: monitor, events: options.Events, operator: operator}, files)
+	accounting := &accountingAPI{directory: dir, operator: options.Operator}
+	s.addAllotRoutes(&allotAPI{directory: dir, monitor: monitor, events: options.Events, operator: operator}, accounting, files)
 	s.addOperatorRoutes(operator)
-	s.addReportRoutes(options.Operator)
 	return s
 }
 
@@ -136,7 +137,7 @@ func (s *Server) addDebugRoutes(dump *stateDump, profiling bool) {
 	}
 }
 
-func (s *Server) addAllotRoutes(api *allotAPI, files *fileChecks) {
+func (s *Server) addAllotRoutes(api *allotAPI, accounting *accountingAPI, files *fileChecks) {
 	get := func(path string, handle handler) { s.router.add(http.MethodGet, path, s.directory.bounded(handle)) }
 	get(view.StatusPath, api.getStatus)
 	get(view.OverviewPath, api.getOverview)
@@ -154,6 +155,10 @@ func (s *Server) addAllotRoutes(api *allotAPI, files *fileChecks) {
 	get(view.WhyPath, api.getWhy)
 	get(view.ReservationsPath, api.listReservations)
 	get(view.SuspensionsPath, api.listSuspensions)
+	get(view.HistoryPath, accounting.getHistory)
+	get(view.SharesPath, accounting.listShares)
+	get(view.BudgetsPath, accounting.listBudgets)
+	get(openapi.Path, getOpenAPI)
 	s.router.add(http.MethodGet, view.ProbePath, api.getProbe)
 	s.router.add(http.MethodPost, view.PlanPath, s.directory.bounded(files.postPlan))
 }
@@ -164,6 +169,14 @@ func (s *Server) addOperatorRoutes(api *operatorAPI) {
 	s.router.add(http.MethodPost, view.SuspendPath, change(api, api.suspend(true)))
 	s.router.add(http.MethodPost, view.ResumePath, change(api, api.suspend(false)))
 	s.router.add(http.MethodPost, view.ForgetPath, api.postForget)
+}
+
+func getOpenAPI(c *call) error {
+	document, err := openapi.JSON()
+	if err != nil {
+		return err
+	}
+	return c.reply(document)
 }
 
 // anyOrigin lets any page read the reply, as YuniKorn's routes do.
