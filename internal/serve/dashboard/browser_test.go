@@ -17,7 +17,7 @@ import (
 // tab is a page in a headless browser. A script error or a breach of the content
 // security policy fails its test.
 type tab struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 
@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func startBrowser(t *testing.T) {
+func startBrowser(t testing.TB) {
 	var path string
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		if found, err := exec.LookPath(name); err == nil && path == "" {
@@ -58,7 +58,7 @@ func startBrowser(t *testing.T) {
 	browser.ctx = ctx
 }
 
-func open(t *testing.T, url string) tab {
+func open(t testing.TB, url string) tab {
 	t.Helper()
 	if browser.ctx == nil {
 		startBrowser(t)

@@ -47,12 +47,12 @@ func (a amounts) wire() *si.Resource {
 // cluster is a core that operators can change, with the resource manager "rm".
 type cluster struct {
 	testcluster.Manager
-	t    *testing.T
+	t    testing.TB
 	core *core.Core
 	url  string
 }
 
-func newCluster(t *testing.T, file string) cluster {
+func newCluster(t testing.TB, file string) cluster {
 	c := testcluster.Start(t, core.Options{Token: token, StateDir: t.TempDir()})
 	return cluster{testcluster.Register(t, c, "rm", file), t, c, "http://" + c.HTTPAddr() + "/"}
 }

@@ -138,7 +138,7 @@ func TestNamesStayTextAndFitAnyScreen(t *testing.T) {
 	p.shows("#applications", "stray", markup)
 
 	const fits = `document.documentElement.scrollWidth <= innerWidth &&
-		[...document.querySelectorAll("td, tbody th, dd")].every(e => e.scrollWidth <= e.clientWidth + 1 && e.getBoundingClientRect().right <= innerWidth) &&
+		[...document.querySelectorAll("td, tbody th, dd, #totals span, .chips")].every(e => e.scrollWidth <= e.clientWidth + 1 && e.getBoundingClientRect().right <= innerWidth) &&
 		document.images.length === 1 && !document.getElementById("made") && document.querySelector(".view") !== null`
 	for _, view := range []string{
 		"", "queues", "queue&id=root.batch", "applications", "application&id=" + url.QueryEscape(app), "nodes", "nodes&by=" + url.QueryEscape(markup),

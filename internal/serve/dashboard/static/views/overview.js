@@ -21,7 +21,7 @@ export const overview = {
   section: "",
 
   load: (at, read) => Promise.all([
-    read("overview"),
+    read("overview", { brief: true }),
     read("tree", { limit: queueRows, open: at.open?.split(","), close: at.close?.split(",") }),
     read("applications", { pending: true, limit: 5 }),
   ]),
