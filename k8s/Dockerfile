@@ -5,7 +5,7 @@ WORKDIR /src/k8s
 # With .git, from which the Go tool stamps the version.
 COPY . /src
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -ldflags='-s -w' -o /out/ ./cmd/...
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -pgo /src/test/perf/allot.pgo -ldflags='-s -w' -o /out/ ./cmd/...
 
 FROM scratch
 COPY --from=build /out/allot-k8s /out/allot-k8shim /
