@@ -204,9 +204,10 @@ func (e *editor) release(a *ask) {
 	}
 	e.m.bookings = filter(e.m.bookings, func(k *booking) bool { return k.owner != a })
 	if a.undraw(); a.stage == pending {
-		// A gang that has claims does not wait for the silence again.
+		// A gang that has claims does not wait for the silence again. The proxy tells of them too late to follow.
+		mayHaveClaims := a.Placeholder && (a.hold != noHold || e.m.isProxied && a.MayPreempt && e.m.mayBeKnown(a.app))
 		e.noteMembers(a)
-		a.app.mayBeKnown = a.app.mayBeKnown || a.Placeholder && a.hold != noHold
+		a.app.mayBeKnown = a.app.mayBeKnown || mayHaveClaims
 	}
 	if a.stage == swapping {
 		a.undoSwap()

@@ -97,8 +97,7 @@ func (c *gangChecks) checkMember(a *ask) (isFirst bool) {
 	if !slices.Contains(c.announcing.rest, a) {
 		c.closeAnnouncement()
 		p, members := a.app, a.members()
-		// A gang keeps its claims when a member is withdrawn. The proxy tells of them too late to follow.
-		expect(c.m.mayBeKnown(p) || a.hold != noHold || c.m.isProxied && p.hasPreempted, "%s was placed while its gang was still coming", a.Key)
+		expect(c.m.mayBeKnown(p) || a.hold != noHold, "%s was placed while its gang was still coming", a.Key)
 		c.announcing, isFirst = announcement{rest: members}, true
 		for goal, reached := range map[milestone]bool{
 			gangPlaced: len(members) > 1, gangPlacedByOrder[p.queue.policy.AppOrder]: len(members) > 1, gangRestPlaced: a.isRemainder(),

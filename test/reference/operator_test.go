@@ -71,6 +71,7 @@ func (op *operator) playReload() {
 		op.applied = op.draft.clone()
 		op.edit.configure(file.Partitions[0])
 	}
+	op.shim.timeouts.noteWaitingGangs()
 	err = op.engine.configure(text, file)
 	expect(taken == (err != nil), "Configure returned %v, but a reservation's ID being taken is %v", err, taken)
 	op.shim.returned()

@@ -122,7 +122,7 @@ func (c *placementChecks) checkTurn(a *ask) {
 		if b.isRemainder() && !a.isRemainder() && c.backfill.canRun(b, true) {
 			failf("%s went before %s, whose gang is partly placed", a.Key, b.Key)
 		}
-		if k := c.m.bookingOf(b); k != nil && len(k.needs) > 0 && !isPromised && !mayOverride(a, b) && c.backfill.canRun(b, true) {
+		if k := c.m.bookingOf(b); k != nil && len(k.needs) > 0 && !isPromised && !c.mayPassOwner(a, b) && c.backfill.canRun(b, true) {
 			failf("%s went before %s, which has a booking", a.Key, b.Key)
 		}
 	}
@@ -144,6 +144,14 @@ func (c *placementChecks) checkTurn(a *ask) {
 	if c.turns.isInLine(a) && !slices.Contains(next.asks, a) && !c.m.hasReservedRoom(a) || !slices.Contains(next.asks, a) && next.sure && !c.turns.sharedRoomRefuses(a) {
 		failf("%s was placed, but it is the turn of %s", a.Key, keys(next.asks))
 	}
+}
+
+// mayPassOwner reports whether a overrides the owner of a booking, or another owner that could
+// run and may go before that one.
+func (c *placementChecks) mayPassOwner(a, owner *ask) bool {
+	return mayOverride(a, owner) || find(c.m.bookings, func(k *booking) bool {
+		return mayOverride(a, k.owner) && !outranks(owner, k.owner) && c.turns.isInLine(k.owner)
+	}) != nil
 }
 
 func (c *placementChecks) checkNode(a *ask, n *node) {
