@@ -24,7 +24,7 @@ type Index struct {
 	columns []resource.ID
 	// carriers lists, for other resources that have been asked for, the nodes that have them.
 	carriers map[resource.ID][]*Node
-	ids      []string           // by slot; ties in the order read these and not the nodes
+	names    names
 	gainLog  [gainLogSize]int32 // slots, by Gains
 	inTrial  bool
 }
@@ -53,9 +53,11 @@ func (x *Index) Add(n *Node) {
 		n.Slot, x.freeSlots = x.freeSlots[last], x.freeSlots[:last]
 	} else {
 		n.Slot, x.bySlot = int32(len(x.bySlot)), append(x.bySlot, nil)
-		x.ids = append(x.ids, "")
 	}
-	x.bySlot[n.Slot], x.ids[n.Slot], n.class = n, n.ID, unlisted
+	if x.names.set(n.Slot, n.ID) {
+		x.retag()
+	}
+	x.bySlot[n.Slot], n.class, n.listing.tag = n, unlisted, x.names.tag(n.Slot)
 	x.addCarrier(n)
 	n.room.Add(n.Capacity)
 	x.Total.Add(n.Capacity)
@@ -182,7 +184,10 @@ func (x *Index) before(a, b *listing) bool {
 	if a.score != b.score {
 		return a.score < b.score
 	}
-	return x.ids[a.slot] < x.ids[b.slot]
+	if a.tag != b.tag {
+		return a.tag < b.tag
+	}
+	return x.names.bySlot[a.slot] < x.names.bySlot[b.slot]
 }
 
 // Touch counts a node as having gained room, so that work which was kept from it is tried again.

@@ -22,6 +22,7 @@ func (o *outline) cover(other *outline) {
 // listing is a node's row in a list. It holds no pointer, so rows move cheaply.
 type listing struct {
 	score float64
+	tag   uint64 // see names
 	room  outline
 	slot  int32
 }
