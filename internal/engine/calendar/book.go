@@ -22,10 +22,11 @@ type request struct {
 	hopeless bool
 }
 
-// mayDisplace reports whether the ask has the better claim to another's booking.
+// mayDisplace reports whether the ask has the better claim to another's booking. Against
+// another queue, to be due sooner under shortest is not enough: new short work always is.
 func (r *request) mayDisplace(k *books.Booking) bool {
 	a, owner := r.ask, k.Owner
-	return owner != a && a.Precedes(owner) && (a.IsRemainder() || a.Overrides(owner) || r.upgrade || r.exclusive && !k.Exclusive)
+	return owner != a && a.Precedes(owner) && (a.IsRemainder() || a.Overrides(owner) || r.upgrade || r.exclusive && !k.Exclusive && a.OlderThan(owner))
 }
 
 // firstOnNodes returns the asks whose nodes an exclusive booking must leave alone. One
