@@ -142,18 +142,21 @@ func (l *limits) sample(bound books.Bound, owner *books.Ask, lack resource.Vecto
 	return work
 }
 
-// whenFreed returns when the work has freed the lack or, if it cannot, when all of it has ended.
+// whenFreed returns when the work has freed the lack or, if it cannot, all of it that it can.
 func (l *limits) whenFreed(under sampled) books.Instant {
 	var freed resource.Sum
 	last := l.books.Env.Now + 1
 	for _, end := range under.work {
-		if freed.Add(under.FreedBy(end.Ask, l.leaf)); freed.Covers(under.lack) {
+		frees := under.FreedBy(end.Ask, l.leaf)
+		if slices.ContainsFunc(under.lack, func(e resource.Entry) bool { return frees.Get(e.ID) > 0 && freed.Get(e.ID) < e.Amount }) {
+			last = max(last, end.At)
+		}
+		if freed.Add(frees); freed.Covers(under.lack) {
 			if !l.books.EndIsSure(end.Ask) {
 				return max(end.At, l.books.Env.Now+1) // an estimate frees nothing now
 			}
 			return end.At
 		}
-		last = max(last, end.At)
 	}
 	return last
 }
