@@ -12,8 +12,6 @@ import (
 const (
 	// quietTime is longer than movingTime and any delay in a transcript, but for a lasting gang's.
 	quietTime = 70 * time.Second
-	// aftermath is longer than the reviews that follow the end of a window.
-	aftermath = 12 * time.Second
 	maxRounds = 2000
 )
 
@@ -53,8 +51,11 @@ func (c *restChecks) runUntilQuiet(deaf bool) {
 		}
 		expect(c.log.reached[evicted]-evictions <= 20+5*len(c.m.asks), "evictions do not come to an end")
 		if c.log.progress == before {
-			if find(c.m.windows, func(k *window) bool { return !k.until.After(c.m.now) && c.m.now.Sub(k.until) < aftermath }) != nil && !c.m.now.Before(quietAt) {
-				quietAt = c.m.now.Add(aftermath)
+			// The end of a window can start a gang's timeout, so it counts as progress too.
+			for _, k := range c.m.windows {
+				if !k.until.After(c.m.now) && quietAt.Before(k.until.Add(quietTime)) {
+					quietAt = k.until.Add(quietTime)
+				}
 			}
 			if !c.m.now.Before(quietAt) {
 				return

@@ -75,12 +75,9 @@ func (c *timeoutChecks) expireIfWaiting(p *app) {
 	}
 }
 
-// checkTimeoutAtRest requires that the timeout of a gang with a booking has run, unless
-// its room may have come with the end of a window, late in the rest.
+// checkTimeoutAtRest requires that the timeout of a gang with a booking has run.
 func (c *timeoutChecks) checkTimeoutAtRest(a *ask) {
-	p := a.app
-	hasJustEnded := func(k *window) bool { return !k.until.After(c.m.now) && c.m.now.Sub(k.until) <= p.timeout+aftermath }
-	if a.Placeholder && p.timeout < quietTime && find(c.m.windows, hasJustEnded) == nil && c.m.bookingOf(a) != nil && c.quota.hasQuota(a, nil, false) {
+	if p := a.app; a.Placeholder && p.timeout < quietTime && c.m.bookingOf(a) != nil && c.quota.hasQuota(a, nil, false) {
 		expect(find(c.m.nodes, func(n *node) bool { return c.backfill.hasUnbookedRoom(a, n) && c.room.passes(a, n) }) == nil, "the gang of %s is first in line, but never times out", p.id)
 	}
 }
