@@ -92,8 +92,8 @@ func (f *Finder) passes(a *books.Ask, n *books.Node) bool {
 	if !n.Schedulable || !a.Size.FitsIn(n.Capacity) {
 		return false
 	}
-	t := f.Try(a)
-	return t.Passes(n, n.Fits(a.Size.Vector))
+	_, _, passed := f.verdict(a, n, n.Fits(a.Size.Vector))
+	return passed
 }
 
 func (f *Finder) passesAnother(class *books.Class, a *books.Ask, n *books.Node) bool {

@@ -238,30 +238,34 @@ func (t *Trial) passesAndLearns(n *books.Node) bool {
 // Passes asks the predicates whether the ask may run on n: at once if now is set, and
 // else however full the node is.
 func (t *Trial) Passes(n *books.Node, now bool) bool {
-	env := t.books.Env
-	if required := t.Ask.Spec.RequiredNode; required != "" && required != n.ID {
-		return t.noteRefusal(n, "it requires another node")
+	why, asked, passed := t.finder.verdict(t.Ask, n, now)
+	if asked {
+		t.Calls++
+		t.refusedAtBest = t.refusedAtBest || !passed && !now
 	}
-	if why := t.Ask.Exclusion(n); why != "" {
-		return t.noteRefusal(n, why)
+	if !passed {
+		if t.refused.Add(n.Slot); t.messages == nil {
+			t.messages = map[string]int{}
+		}
+		books.CountRefusal(t.messages, why)
 	}
-	t.Calls++
-	env.Stats.PredicateCalls++
-	began := env.Meter.Begin(inspect.TryNode)
-	err := env.Shim.Predicate(t.Ask.Spec.Key, n.ID, now)
-	if err == nil {
-		env.Meter.End(inspect.TryNode, began)
-		return true
-	}
-	t.refusedAtBest = t.refusedAtBest || !now
-	return t.noteRefusal(n, err.Error())
+	return passed
 }
 
-func (t *Trial) noteRefusal(n *books.Node, message string) (passed bool) {
-	t.refused.Add(n.Slot)
-	if t.messages == nil {
-		t.messages = map[string]int{}
+// verdict is Passes without a trial to remember it. asked says that it took a predicate call.
+func (f *Finder) verdict(a *books.Ask, n *books.Node, now bool) (why string, asked, passed bool) {
+	env := f.books.Env
+	if required := a.Spec.RequiredNode; required != "" && required != n.ID {
+		return "it requires another node", false, false
 	}
-	books.CountRefusal(t.messages, message)
-	return false
+	if why = a.Exclusion(n); why != "" {
+		return why, false, false
+	}
+	env.Stats.PredicateCalls++
+	began := env.Meter.Begin(inspect.TryNode)
+	if err := env.Shim.Predicate(a.Spec.Key, n.ID, now); err != nil {
+		return err.Error(), true, false
+	}
+	env.Meter.End(inspect.TryNode, began)
+	return "", true, true
 }

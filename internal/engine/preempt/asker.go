@@ -276,6 +276,8 @@ func (k *asker) bequeath(h *hunt) {
 			left.app = h.head.App
 		}
 		k.bequests = append(k.bequests, left)
+	} else {
+		k.spareSurvey = h.survey
 	}
 }
 

@@ -39,6 +39,7 @@ type common struct {
 	scratch, reordered []victim
 	work               []*books.Ask
 	rooms              nodes.Search
+	spareSurvey        *survey
 }
 
 // mayHunt reports whether a pending ask has a ground to preempt on, and nothing but other

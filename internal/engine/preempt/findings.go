@@ -39,7 +39,7 @@ func (h *hunt) begin() {
 		return
 	}
 	if f.survey == nil {
-		f.survey, f.followed = newSurvey(h.books, h.lastWon), nil
+		f.survey, f.followed = h.newSurvey(), nil
 	}
 	h.survey, h.hopeful = f.survey, false
 	h.survey.followClearing(h.member())

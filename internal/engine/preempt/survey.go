@@ -54,8 +54,18 @@ func byToll(a, b ranked) int {
 	return cmp.Or(a.toll.compare(b.toll), cmp.Compare(a.seats, b.seats), cmp.Compare(a.order, b.order))
 }
 
-func newSurvey(b *books.Books, start int) *survey {
-	return &survey{books: b, ranked: ranking[ranked]{compare: byToll}, roomBatch: 4, cursor: start, left: len(b.Nodes.BySlot)}
+// newSurvey takes over the storage of the last one that was left to no later hunt.
+func (c *common) newSurvey() *survey {
+	s := c.spareSurvey
+	if s == nil {
+		s = &survey{}
+	}
+	*s = survey{
+		books: c.books, ranked: ranking[ranked]{s.ranked.items[:0], byToll}, seen: s.seen[:0],
+		roomBatch: 4, cursor: c.lastWon, left: len(c.books.Nodes.BySlot),
+	}
+	c.spareSurvey = nil
+	return s
 }
 
 // newSurveyOf has no sweep. It prices all of some nodes or, with no victims to be had, those with room.
