@@ -149,8 +149,9 @@ func (rs *backfillRules) quotaKept(a *ask) (sure, may *booking) {
 			if !k.start.After(rs.m.now) {
 				surelyFreed = amounts{}
 			}
-			// One that waits for a narrower limit leaves the wider ones alone.
-			if must && own == nil && (len(k.needs) > 0 || b.isFirstFor(k.owner.app) && !k.owner.Originator && !rs.m.withholds()) && !b.max.admits(size, b.used.plus(k.owner.whole().size.beyond(mayBeFreed))) {
+			// One that waits for a narrower limit leaves the wider ones alone. One whose owner a reload
+			// has left no way to run is about to end.
+			if must && own == nil && rs.mayEverRun(k.owner) && (len(k.needs) > 0 || b.isFirstFor(k.owner.app) && !k.owner.Originator && !rs.m.withholds()) && !b.max.admits(size, b.used.plus(k.owner.whole().size.beyond(mayBeFreed))) {
 				sure = k
 			}
 			if might && !b.max.admits(size, b.used.plus(all.beyond(surelyFreed))) {
