@@ -54,11 +54,12 @@ type run struct {
 	looks     agenda[*progress]
 	reactions []func() // to effects of the engine, which must not be called back
 
-	apps      map[string]*application
-	appsNamed map[string][]*application
-	suspended map[string]bool
-	asks      map[string]*ask
-	serial    int // numbers keys
+	apps       map[string]*application
+	appsNamed  map[string][]*application
+	suspended  map[string]bool
+	asks       map[string]*ask
+	sharedTags map[time.Duration][]msg.Tag
+	serial     int // numbers keys
 	// running counts real allocations, and over the jobs that completed or never will.
 	running, over int
 	openTasks     int
@@ -83,18 +84,19 @@ func Run(ctx context.Context, w *workload.Workload, options Options) (*Outcome, 
 
 func start(w *workload.Workload, options Options) (*run, error) {
 	r := &run{
-		Workload:  w,
-		options:   options,
-		partition: options.QueueFile.Partition.Name,
-		horizon:   endOfTime.Sub(w.Origin),
-		outcome:   &Outcome{Workload: w, Options: options, Results: make([]Result, len(w.Jobs)), Holdings: make([]Holding, 0, len(w.Jobs))},
-		todo:      w.Actions,
-		apps:      map[string]*application{},
-		appsNamed: map[string][]*application{},
-		suspended: map[string]bool{},
-		asks:      map[string]*ask{},
-		cluster:   cluster{present: make([]bool, len(w.Nodes))},
-		stalls:    newStalls(w, options.QueueFile),
+		Workload:   w,
+		options:    options,
+		partition:  options.QueueFile.Partition.Name,
+		horizon:    endOfTime.Sub(w.Origin),
+		outcome:    &Outcome{Workload: w, Options: options, Results: make([]Result, len(w.Jobs)), Holdings: make([]Holding, 0, len(w.Jobs))},
+		todo:       w.Actions,
+		apps:       map[string]*application{},
+		appsNamed:  map[string][]*application{},
+		suspended:  map[string]bool{},
+		asks:       map[string]*ask{},
+		sharedTags: map[time.Duration][]msg.Tag{},
+		cluster:    cluster{present: make([]bool, len(w.Nodes))},
+		stalls:     newStalls(w, options.QueueFile),
 	}
 	r.gangs = gangs{r}
 	// The names are cloned, so that the IDs in one run do not depend on another beside it.

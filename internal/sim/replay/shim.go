@@ -54,6 +54,9 @@ func (s shim) AppRejected(_, reason string) { s.run.rejection = reason }
 
 // AppUpdated implements msg.Shim.
 func (s shim) AppUpdated(id string, state msg.AppState, _ string) {
+	if state != msg.Resuming && state != msg.Completed {
+		return // nearly every update, which saves the lookup
+	}
 	switch app := s.run.apps[id]; {
 	case app == nil:
 	case state == msg.Resuming:

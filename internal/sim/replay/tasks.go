@@ -69,7 +69,7 @@ func (r *run) admit() {
 			return
 		}
 		p := &progress{Job: j, Result: &r.outcome.Results[r.next], index: int32(r.next), unstarted: j.Count, left: j.Count}
-		p.Start, p.tags, p.application = workload.Unknown, runtimeTags(j.Runtime), r.enrol(j)
+		p.Start, p.tags, p.application = workload.Unknown, r.runtimeTags(j.Runtime), r.enrol(j)
 		if j.Gang != workload.NoGang {
 			p.taskGroup = "line-" + strconv.Itoa(int(j.Line))
 		}
@@ -100,11 +100,17 @@ func (r *run) arrive(p *progress) {
 	}
 }
 
-func runtimeTags(runtime time.Duration) []msg.Tag {
-	if runtime == 0 {
-		return nil
+// mostSharedTags bounds the run times whose tag is kept. Most logs have a few dozen.
+const mostSharedTags = 4096
+
+func (r *run) runtimeTags(runtime time.Duration) []msg.Tag {
+	tags := r.sharedTags[runtime]
+	if tags == nil && runtime > 0 {
+		if tags = []msg.Tag{{Key: msg.RuntimeTag, Value: runtime.String()}}; len(r.sharedTags) < mostSharedTags {
+			r.sharedTags[runtime] = tags
+		}
 	}
-	return []msg.Tag{{Key: msg.RuntimeTag, Value: runtime.String()}}
+	return tags
 }
 
 func (r *run) requestAll(p *progress, placeholders bool) {
