@@ -18,7 +18,7 @@ func formatFigure(metric perf.Metric, value float64) string {
 		return formatCount(value)
 	case perf.Rate:
 		return formatNumber(value) + "/s"
-	case perf.PredicateCalls:
+	case perf.PredicateCalls, perf.Steps:
 		return formatNumber(value)
 	case perf.RestingCPU:
 		return formatNumber(100*value) + "% of a core"
