@@ -21,6 +21,8 @@ type historian struct {
 	manager *Manager
 	archive *usage.Archive
 	durable bool
+	// started has a token once scheduling has begun, from which moment a save may be made.
+	started chan struct{}
 }
 
 // load comes after the end of the previous registration, and before the loop starts.
@@ -52,6 +54,7 @@ func (h *historian) keepSaving() {
 		}
 		select {
 		case <-ticker.C:
+		case <-h.started:
 		case <-m.ctx.Done():
 			return
 		}

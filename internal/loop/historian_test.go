@@ -136,6 +136,24 @@ func TestACrashLosesUnderAMinuteAndDoublesNothing(t *testing.T) {
 	})
 }
 
+func TestAHistoryBeginsWhenSchedulingDoes(t *testing.T) {
+	d := &disk{pieces: map[string][]byte{}}
+	s, err := store.New(d)
+	if err != nil {
+		t.Fatal(err)
+	}
+	withRig(t, Options{Store: s, Paused: true}, func(r *rig) {
+		time.Sleep(time.Second)
+		r.registry.StartScheduling()
+		time.Sleep(time.Second)
+		start := time.Now()
+		r.runFor("early", start)
+		r.crash(d, time.Minute)
+		r.runFor("early", start)
+		r.wantCharged("early", time.Minute, time.Minute)
+	})
+}
+
 func TestASlowDiskHoldsUpNoPlacement(t *testing.T) {
 	withDisk(t, time.Hour, func(r *rig, d *disk) {
 		synctest.Wait() // the first save has begun

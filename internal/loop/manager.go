@@ -72,7 +72,7 @@ func (r *Registry) newManager(from Registration) *Manager {
 		clock:     newClock(r.wall),
 	}
 	m.ctx, m.cancel = context.WithCancelCause(context.Background())
-	m.settings.manager, m.historian.manager = m, m
+	m.settings.manager, m.historian = m, historian{manager: m, started: make(chan struct{}, 1)}
 	m.naming = naming{manager: m, table: resource.NewNames()}
 	m.lookups = lookups{manager: m, source: r.newGroupSource(), held: map[appKey][]numbered{}}
 	m.shim = from.NewShim(m)

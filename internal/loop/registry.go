@@ -247,6 +247,7 @@ func (r *Registry) StartScheduling() {
 		m.pushBarrier(func() {
 			m.awaitsStart = false
 			m.followPause()
+			signal(m.historian.started)
 		})
 	}
 }
