@@ -1,9 +1,12 @@
 package driver
 
 import (
+	"maps"
 	"math/bits"
 	"slices"
 
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/msg"
@@ -167,6 +170,22 @@ func (s *classes) recheck(c *class, node string) {
 func (s *classes) recheckAll(cause plugins.Cause) {
 	for c := range s.refused[cause] {
 		s.recheck(c, "")
+	}
+}
+
+// nodeChanged wakes the classes for which a change of one node can change the answer of others.
+// Labels make the domains of affinity and spreading, and spreading may leave out tainted nodes.
+// old is nil for a new node, and now for one that is gone.
+func (s *classes) nodeChanged(old, now *v1.Node) {
+	switch {
+	case old == nil || now == nil || !maps.Equal(old.Labels, now.Labels):
+		s.recheckAll(plugins.ByNeighbors)
+	case !equality.Semantic.DeepEqual(old.Spec.Taints, now.Spec.Taints):
+		for c := range s.refused[plugins.ByNeighbors] {
+			if c.sample.Spreads {
+				s.recheck(c, "")
+			}
+		}
 	}
 }
 

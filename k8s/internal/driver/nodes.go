@@ -68,10 +68,10 @@ func (s *nodes) replace(n *node, object *v1.Node) {
 	if plugins.HasSoftTaint(object) {
 		s.softTainted++
 	}
+	s.d.classes.nodeChanged(n.object, object)
 	s.editions++
 	n.object, n.edition = object, s.editions
 	s.d.Judge.SetNode(n.name, object)
-	s.d.classes.recheckAll(plugins.ByNeighbors) // domains may have come or gone
 }
 
 // attributes are the node's labels, which topology reads, and what YuniKorn's API shows.

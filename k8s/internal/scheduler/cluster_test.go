@@ -29,6 +29,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/loop"
 	"github.com/allot-scheduler/allot/k8s/internal/mirror"
 	"github.com/allot-scheduler/allot/k8s/internal/settings"
+	"github.com/allot-scheduler/allot/k8s/internal/state"
 	"github.com/allot-scheduler/allot/k8s/internal/workload"
 	"github.com/allot-scheduler/allot/pkg/core"
 )
@@ -99,6 +100,7 @@ func (c *cluster) start() {
 	synctest.Wait() // a fake watch misses what happens before it starts
 	c.core, err = core.Start(core.Options{Paused: true})
 	c.must(err)
+	c.must((*loop.Ref)(c.core.Proxy()).Registry().Store().Attach(c.openState()))
 	c.must(s.Lead(ctx, c.core))
 	c.stop = func() {
 		cancel()
@@ -106,6 +108,18 @@ func (c *cluster) start() {
 		c.core.Stop()
 		synctest.Wait()
 	}
+}
+
+func (c *cluster) openState() *state.Backend {
+	backend, err := state.Open(c.Context(), c.kube.CoreV1().ConfigMaps(namespace))
+	c.must(err)
+	return backend
+}
+
+// kill stops the scheduler as a crash would: it stores nothing more.
+func (c *cluster) kill() {
+	c.openState()
+	c.stop()
 }
 
 // bind fails in each way that an API server can: by refusing, and by timing out before or after it has bound.
@@ -156,6 +170,11 @@ func (c *cluster) addNode(name, zone string, size int) {
 	node.Status.Allocatable = cores(size)
 	node.Status.Allocatable[v1.ResourcePods] = resource.MustParse("110")
 	_, err := c.kube.CoreV1().Nodes().Create(c.Context(), node, metav1.CreateOptions{})
+	c.must(err)
+}
+
+func (c *cluster) patchNode(name, patch string) {
+	_, err := c.kube.CoreV1().Nodes().Patch(c.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	c.must(err)
 }
 

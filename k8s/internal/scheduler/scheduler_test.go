@@ -12,7 +12,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 var seeds = flag.Uint64("seeds", 12, "how many random runs to make")
@@ -117,6 +116,31 @@ func spread(pod *v1.Pod) {
 	}}
 }
 
+// A zone without room holds back the spreading over the others, until its node counts no more.
+func TestChangeOfOneNodeOpensAnother(t *testing.T) {
+	for change, patch := range map[string]string{
+		"label": `{"metadata":{"labels":{"zone":"a"}}}`,
+		"taint": `{"spec":{"taints":[{"key":"repair","effect":"NoSchedule"}]}}`,
+	} {
+		t.Run(change, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				c := newCluster(t, queues)
+				c.addNode("roomy", "a", 8)
+				c.addNode("small", "b", 1)
+				c.rest(time.Second)
+				c.submit("app", "root.open", 5, spread, func(pod *v1.Pod) {
+					pod.Spec.TopologySpreadConstraints[0].NodeTaintsPolicy = new(v1.NodeInclusionPolicyHonor)
+				})
+				c.rest(time.Minute)
+				c.expect("app", 3, 2)
+				c.patchNode("small", patch)
+				c.rest(time.Millisecond)
+				c.expect("app", 5, 0)
+			})
+		})
+	}
+}
+
 const nodeCount, nodeSize = 4, 3
 
 // Under random changes, failing binds and restarts no rule is ever broken, and in the end every pod runs.
@@ -141,9 +165,7 @@ func TestRandomRuns(t *testing.T) {
 }
 
 func (c *cluster) cordon(node string, cordoned bool) {
-	patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, cordoned)
-	_, err := c.kube.CoreV1().Nodes().Patch(c.Context(), node, types.MergePatchType, patch, metav1.PatchOptions{})
-	c.must(err)
+	c.patchNode(node, fmt.Sprintf(`{"spec":{"unschedulable":%t}}`, cordoned))
 }
 
 func (c *cluster) changeAtRandom(random *rand.Rand, step int) {
