@@ -52,6 +52,7 @@ func TestKubernetes(t *testing.T) {
 	t.Run("restarts", b.testRestarts)
 	t.Run("failover", b.testFailover)
 	t.Run("deployment", b.testDeployment)
+	t.Run("first release's manifests", b.testFirstRelease)
 	t.Run("admission controller", b.testAdmissionController)
 }
 

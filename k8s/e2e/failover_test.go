@@ -22,6 +22,7 @@ func (b *bed) testFailover(t *testing.T) {
 	b.SetQueues(t, testQueues(t))
 	b.Kubectl(t, "create", "secret", "generic", "allot-scheduler-token", "--from-literal=token="+operatorToken+"\n")
 	current := b.deploy(t, scaleUp...)
+	metered := b.startMeteredWork(t)
 
 	b.play(t, "failover", func(s scenario) {
 		s.watchLimit("alice", 2)
@@ -66,6 +67,7 @@ func (b *bed) testFailover(t *testing.T) {
 	})
 	if native {
 		b.storedStateSurvives(t, current)
+		metered.expectChargedOnce()
 	}
 }
 

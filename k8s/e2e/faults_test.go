@@ -152,6 +152,19 @@ func plainPodIsRepelled(s scenario) {
 	s.await(unwanted, 1, 0)
 }
 
+func labelAndCordonWakePods(s scenario) {
+	node := s.addNode("1", roomy, cordon)
+	w := s.workload("app", "bob")
+	s.submit(w, 1, func(pod *v1.Pod) { pod.Spec.NodeSelector["disk"] = "fast" })
+	pod := s.name + "/" + s.expectWaiting(w, 1, v1.PodReasonUnschedulable, "were unschedulable")[0].Name
+	s.expectOutput([]string{"why", pod}, "were unschedulable")
+	s.expectOutput([]string{"nodes", node}, "cordoned")
+	s.kubectl("uncordon", node)
+	s.expectWhy(s.pods(w, v1.PodPending)[0], "node affinity/selector")
+	s.kubectl("label", "node", node, "disk=fast")
+	s.await(w, 1, 0)
+}
+
 func namespaceQuotaHolds(s scenario) {
 	s.addNode("1", roomy)
 	limited := s.newScenario(s.T, s.name+"-limited")

@@ -98,6 +98,24 @@ func kueueGroupKeepsToOneRack(s scenario) {
 	s.expectOn(w, map[string]int{"2": 2, "3": 1})
 }
 
+func gangsTakeTheTightestRack(s scenario) {
+	for rack, nodes := range map[string]int{"a": 3, "b": 2, "c": 1} {
+		for i := range nodes {
+			s.addNode(fmt.Sprint(rack, i), twoCores, labelled("rack", s.name+"-"+rack))
+		}
+	}
+	// Nodes and pods come by separate watches, and a gang takes the best rack that it knows of.
+	s.expectOutput([]string{"nodes", s.name}, "-a0", "-a1", "-a2", "-b0", "-b1", "-c0")
+	required, preferred := s.workload("required", "bob"), s.workload("preferred", "bob")
+	s.submit(required, 4, inGang(4, 300), annotated("allot-scheduler/topology-required", "rack"))
+	s.await(required, 4, 0)
+	s.expectOn(required, map[string]int{"b0": 2, "b1": 2})
+	// No rack holds this one, and a preference keeps no gang waiting.
+	s.submit(preferred, 7, inKueueGroup(7), annotated("kueue.x-k8s.io/podset-preferred-topology", "rack"))
+	s.await(preferred, 7, 0)
+	s.expectOn(preferred, map[string]int{"a0": 2, "a1": 2, "a2": 2, "c0": 1})
+}
+
 const podGroup = `
 apiVersion: %s
 kind: PodGroup

@@ -33,6 +33,7 @@ func (b *bed) testNative(t *testing.T) {
 	plugins, volcano := b.Define(t, PluginsPodGroup), b.Define(t, VolcanoPodGroup)
 	t.Run("typo and restart", b.testTypoAndRestart)
 	t.Run("migration", b.testAdoptedPlaceholders)
+	t.Run("large state", b.testLargeState)
 	b.startScheduler(t, Account)
 	// Many of these keep pods from the core, so no ledgers are compared.
 	for name, steps := range map[string]func(scenario){
@@ -51,6 +52,8 @@ func (b *bed) testNative(t *testing.T) {
 		"deadline":      deadlineIsRunTime,
 		"stand-ins":     absentMembersAreShown,
 		"soft-gang":     softGangGoesOnSingly,
+		"relabelled":    labelAndCordonWakePods,
+		"tightest-rack": gangsTakeTheTightestRack,
 		"kueue":         kueueGroupKeepsToOneRack,
 		"plugins-group": func(s scenario) { pluginsGroupStartsWhole(s, plugins) },
 		"volcano-group": func(s scenario) { volcanoGroupKeepsRoom(s, volcano) },

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -94,7 +95,7 @@ func (b *bed) testMissingRight(t *testing.T) {
 func (b *bed) testFeaturesOff(t *testing.T) {
 	scheduler := b.startScheduler(t, "yunikorn-admin")
 	for _, resource := range []string{"volumeattachments", "podgroups.scheduling.volcano.sh", "podgroups.scheduling.x-k8s.io"} {
-		Must(t, scheduler.Logged(`"resource": "`+resource+`"`))
+		expectSaidOnce(t, scheduler, `"resource": "`+resource+`"`)
 	}
 	s := b.newScenario(t, "features-off")
 	s.addNode("1", roomy)
@@ -104,4 +105,37 @@ func (b *bed) testFeaturesOff(t *testing.T) {
 	s.submit(grouped, 1, func(pod *v1.Pod) { pod.Labels["scheduling.x-k8s.io/pod-group"] = "group" })
 	s.expect(grouped, 1, 0)
 	s.expectEvent(s.pods(grouped, v1.PodRunning)[0], "cannot list podgroups.scheduling.x-k8s.io")
+}
+
+func expectSaidOnce(t *testing.T, p *Process, text string) {
+	t.Helper()
+	Eventually(t, func() error { return p.Logged(text) })
+	log, err := p.Log()
+	if Must(t, err); strings.Count(log, text) != 1 {
+		t.Errorf("the log has %q more than once:\n%s", text, log)
+	}
+}
+
+// testFirstRelease changes nothing but the image under the first release's Deployment and
+// rights, which allow no writing of ConfigMaps and know no PodGroups. It leaves those in place.
+func (b *bed) testFirstRelease(t *testing.T) {
+	if !native {
+		t.Skip("the shim needs a right that these manifests lack before Kubernetes 1.32")
+	}
+	b.SetQueues(t, testQueues(t))
+	b.Kubectl(t, "delete", "--ignore-not-found", "configmap", "allot-last-good-queues")
+	current := b.deploy(t, "apply", "--filename", "testdata/first-release.yaml")
+	for _, off := range []string{"stored usage are off", `"feature": "the last good queue file"`, `"resource": "podgroups.scheduling.volcano.sh"`} {
+		expectSaidOnce(t, current.Process, off)
+	}
+	b.play(t, "first-release", func(s scenario) {
+		s.addNode("1", twoCores)
+		gang := s.workload("gang", "bob")
+		s.submit(gang, 3, inGang(3, 300))
+		s.expect(gang, 0, 3)
+		current.Stop(syscall.SIGTERM)
+		b.awaitLeader(t, current)
+		s.addNode("2", twoCores)
+		s.expect(gang, 3, 0)
+	})
 }

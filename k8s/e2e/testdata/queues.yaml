@@ -62,4 +62,6 @@ partitions:
           - name: waited
           - name: foreign
           - name: stall
+          - name: metered
+          - name: first-release
           - name: features-off

@@ -84,10 +84,16 @@ func (p *Process) Usage() (cpuSeconds float64, peakBytes uint64, err error) {
 	return stat.CPUTime(), status.VmHWM, errors.Join(statErr, statusErr)
 }
 
+// Log returns what the process has written so far.
+func (p *Process) Log() (string, error) {
+	log, err := os.ReadFile(p.logPath)
+	return string(log), err
+}
+
 // Logged returns an error unless the process has written text.
 func (p *Process) Logged(text string) error {
-	log, err := os.ReadFile(p.logPath)
-	if err == nil && !strings.Contains(string(log), text) {
+	log, err := p.Log()
+	if err == nil && !strings.Contains(log, text) {
 		return fmt.Errorf("%s lacks %q; it ends:\n%s", p.logPath, text, log[max(0, len(log)-1500):])
 	}
 	return err
