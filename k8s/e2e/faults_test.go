@@ -55,7 +55,7 @@ func preemptionIsAnnounced(s scenario) {
 	node := s.addNode("1", twoCores)
 	open, guarded, owner := s.workload("open", "bob"), s.workload("guarded", "bob"), s.workload("owner", "alice")
 	open.Queue, guarded.Queue, owner.Queue = "root.disruption.borrower", "root.disruption.borrower", "root.disruption.owner"
-	linger := func(pod *v1.Pod) { pod.Finalizers = []string{"example.org/linger"} }
+	linger := func(pod *v1.Pod) { pod.Finalizers = []string{SlowToStop} }
 	s.apply(fmt.Sprintf(budget, s.name, guarded.App))
 	// But for its budget, the younger would be the first victim.
 	for _, w := range []Workload{open, guarded} {

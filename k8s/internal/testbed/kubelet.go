@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -15,6 +16,9 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
 )
+
+// SlowToStop is a finalizer. A deleted pod goes on running for as long as it has it.
+const SlowToStop = "example.org/slow-to-stop"
 
 // Kubelet stands in for every node's kubelet. It marks bound pods as running and ends
 // deleted ones. The pods of the manifests' Deployment it really runs, as processes.
@@ -74,6 +78,11 @@ func (k *Kubelet) sync(ctx context.Context, pod *v1.Pod) error {
 	switch {
 	case pod.DeletionTimestamp != nil && alive:
 		container.Stop(syscall.SIGTERM)
+	case pod.DeletionTimestamp != nil && slices.Contains(pod.Finalizers, SlowToStop):
+	case pod.DeletionTimestamp != nil && !Ended(pod): // a Job waits for that before it replaces the pod
+		pod = pod.DeepCopy()
+		pod.Status.Phase = v1.PodFailed
+		_, _ = client.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	case pod.DeletionTimestamp != nil:
 		_ = client.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
 	case pod.Spec.ServiceAccountName == Account && !alive:
