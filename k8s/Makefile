@@ -36,10 +36,11 @@ bin/admission-controller: go.mod
 
 e2e: build tools bin/admission-controller
 	go build -C .. -o k8s/bin/allot ./cmd/allot
-	for scheduler in $(SCHEDULERS); do \
-		echo "== $$scheduler"; \
-		ALLOT_SCHEDULER=$$scheduler go test -tags e2e -count 1 -parallel 16 -timeout 12m ./e2e $(FLAGS) || exit; \
-	done
+	$(MAKE) --no-print-directory --jobs --output-sync --keep-going $(SCHEDULERS:%=e2e-%)
+
+# The scenarios mostly wait, so the programs are tested at once, each in a network of its own.
+e2e-%:
+	ALLOT_SCHEDULER=$* go test -tags e2e -count 1 -parallel 16 -timeout 12m ./e2e $(FLAGS)
 
 soak: build tools
 	go test -tags e2e -count 1 -timeout 0 -v ./soak $(FLAGS)
