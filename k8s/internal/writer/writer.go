@@ -22,16 +22,17 @@ import (
 
 const (
 	// With the watches, these stay within the 100 streams that an API server allows on one
-	// connection. Explanations have more workers, but use them only while no bind is queued.
-	bindWorkers = 64
-	laneWorkers = 4
+	// connection. Explanations use all their workers only while no bind is queued.
+	explanationWorkers = 64
+	bindWorkers        = 64
+	laneWorkers        = 4
 
 	firstRetry     = 100 * time.Millisecond
 	lastRetry      = 10 * time.Second
 	requestTimeout = 30 * time.Second
 
 	// The rates are writes a second. A burst may have burstSize.
-	explanationRate = 50
+	explanationRate = 200
 	eventRate       = 10
 	rateBehindBinds = 1
 	burstSize       = 200
@@ -78,7 +79,7 @@ func Start(ctx context.Context, options Options) *Writer {
 	for range bindWorkers {
 		w.binding.Go(w.bindAll)
 	}
-	for l, workers := range map[*lane]int{w.actions: laneWorkers, w.signals: laneWorkers, w.explanations: explanationRate, w.events: 1} {
+	for l, workers := range map[*lane]int{w.actions: laneWorkers, w.signals: laneWorkers, w.explanations: explanationWorkers, w.events: 1} {
 		for range workers {
 			go l.work(w.ctx)
 		}
@@ -95,8 +96,8 @@ func (w *Writer) Stop() {
 }
 
 // behindBinds paces a lane, and slows it further while binds are queued. Its writes go out in a
-// batch each second. With a worker for each write of a batch, they share their wake-ups and
-// system calls, and cost about a third less CPU than one after another.
+// batch each second. With many workers they share their wake-ups and system calls, and cost
+// about a third less CPU than one after another.
 func (w *Writer) behindBinds(rate float32) func(context.Context) {
 	limiter, trickle := flowcontrol.NewTokenBucketRateLimiter(rate, burstSize), flowcontrol.NewTokenBucketRateLimiter(rateBehindBinds, 1)
 	mayWrite := func() bool { return (w.binds.Len() == 0 || trickle.TryAccept()) && limiter.TryAccept() }
