@@ -79,6 +79,8 @@ func (b *bed) storedStateSurvives(t *testing.T, current *Container) {
 		operate("unreserve", "kept")
 		s.expect(w, 4, 0)
 
+		// Usage counts whole seconds, and all of the above can take less than one.
+		s.expectOutput([]string{"usage", "--by=user", w.User}, w.User)
 		// Once the pods are gone, only the stored history can tell the next leader of them.
 		s.clear()
 		s.ledgersAgree()
