@@ -5,6 +5,7 @@ package e2e
 import (
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os/exec"
@@ -107,6 +108,13 @@ func (b *bed) startMeteredWork(t *testing.T) meteredWork {
 	s.submit(m.gang, 2, inGang(2, 300))
 	s.expect(m.plain, 1, 0)
 	s.expect(m.gang, 2, 0)
+	// A history begins with its first save, which earlier scenarios have usually made.
+	Eventually(t, func() error {
+		if native && b.Kubectl(t, "get", "configmaps", "--output=name", "--selector="+state.Label+"="+string(store.Usage)) == "" {
+			return errors.New("no usage is stored")
+		}
+		return nil
+	})
 	return m
 }
 
