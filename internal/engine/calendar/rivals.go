@@ -27,7 +27,7 @@ const limitsOfAmounts = books.Max | books.Withholding | books.Originators
 // mayBook reports whether only room and quota keep an ask that is in line from running.
 func (c *Calendar) mayBook(a *books.Ask) bool {
 	request := a.Request()
-	request.Waived = limitsOfAmounts
+	request.Waived |= limitsOfAmounts
 	for q := a.App.Queue; q != nil && c.books.Pools.Count > 0; q = q.Above {
 		if !books.FitsBeside(request.Size.Vector, q.Idle.Get, q.Max.Lookup) {
 			return false // no end of work frees the part of a max that is reserved
@@ -229,7 +229,7 @@ func (s *scan) try(a *books.Ask) (changed bool) {
 	challenges := !b.Backlog.IsOfOneRank() && s.overridesAnOwner(a)
 	r := request{Calendar: s.Calendar, ask: a, exclusive: a.Spec.Placeholder || atRest && !challenges, ahead: s.ahead}
 	request := a.Request()
-	request.Waived = books.Booked
+	request.Waived |= books.Booked
 	hasQuota := !b.Gate.Check(&request).Refused()
 	switch {
 	case atRest && !a.Spec.Placeholder && !challenges && b.Running.Overdue.Len() == 0:
