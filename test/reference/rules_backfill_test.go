@@ -81,7 +81,8 @@ func (rs *backfillRules) endsBy(work, a *ask, k *booking) (sure, may bool) {
 		return false, !guessed || !rs.outranksAll(k.owner, a)
 	}
 	may = !end.After(k.start) || most > 0 && !work.boundAt.Add(most).After(k.start)
-	return !end.After(k.start) && !end.Before(rs.m.now) && work.draws == nil, may
+	// Once the start has come, work that is just due may yet overrun, and its room is not lent.
+	return k.start.After(rs.m.now) && !end.After(k.start) && !end.Before(rs.m.now) && work.draws == nil, may
 }
 
 // freedBy sums the work that endsBy counts, of that which matches.
@@ -145,10 +146,6 @@ func (rs *backfillRules) quotaKept(a *ask) (sure, may *booking) {
 		for _, k := range under {
 			must, might := rs.yields(a, k)
 			surelyFreed, mayBeFreed := rs.freedBy(a, k, func(work *ask) bool { return work.stage == allocated && b.covers(work.app) })
-			// Once the start has come, work that is just due may yet overrun, and its quota is not lent.
-			if !k.start.After(rs.m.now) {
-				surelyFreed = amounts{}
-			}
 			// One that waits for a narrower limit leaves the wider ones alone. One whose owner a reload
 			// has left no way to run is about to end.
 			if must && own == nil && rs.mayEverRun(k.owner) && (len(k.needs) > 0 || b.isFirstFor(k.owner.app) && !k.owner.Originator && !rs.m.withholds()) && !b.max.admits(size, b.used.plus(k.owner.whole().size.beyond(mayBeFreed))) {

@@ -141,6 +141,8 @@ func (n *Node) hasAnyRoom() bool {
 //
 // An ask's booking counts on estimated ends only until they cover its need. Tasks that
 // began together have one estimate, but the owner can start once enough of them have ended.
+// When the start has come, the same goes for all work that has not been told to stop. Else
+// backfill would take the room of each victim, on the promise of the next.
 func (s *Bookings) measure(stake *Stake) {
 	b, k, n := s.books, stake.Booking, stake.Node
 	var leaf *Queue
@@ -157,7 +159,7 @@ func (s *Bookings) measure(stake *Stake) {
 	for _, a := range n.Work {
 		if end := b.ExpectedEnd(a); end > k.Start {
 			continue
-		} else if k.Owner == nil || b.EndIsSure(a) {
+		} else if k.Owner == nil || b.EndIsSure(a) && (k.Start > b.Env.Now || a.IsLeaving()) {
 			kept = kept.Minus(a.FreesFor(leaf)).Minus(k.lapsingIn(a))
 			wanted = wanted.Minus(a.FreesFor(leaf))
 		} else {
