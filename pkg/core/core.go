@@ -67,6 +67,8 @@ type Options struct {
 // Core is a running scheduler. It is safe for concurrent use, and two cores in one
 // process share nothing.
 type Core struct {
+	holder
+
 	options  Options
 	log      *zap.Logger
 	levels   *loglevel.Levels
@@ -81,6 +83,9 @@ type Core struct {
 	serving            sync.WaitGroup
 	stop               sync.Once
 }
+
+// holder gives the embedded field a name that is not exported.
+type holder = loop.Holder
 
 var _ api.SchedulerAPI = (*Core)(nil)
 
@@ -110,7 +115,7 @@ func Start(options Options) (*Core, error) {
 	if err != nil {
 		return nil, errors.Join(err, c.store.Close())
 	}
-	c.proxy = (*rmproxy.Proxy)(c.registry.Ref())
+	c.holder, c.proxy = c.registry.Holder(), (*rmproxy.Proxy)(c.registry.Ref())
 	if err = c.serveHTTP(); err == nil {
 		err = c.serveGRPC()
 	}

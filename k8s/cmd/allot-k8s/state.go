@@ -21,7 +21,7 @@ func loadState(ctx context.Context, c *core.Core, options scheduler.Options) err
 		return nil
 	}
 	if err == nil {
-		err = (*loop.Ref)(c.Proxy()).Registry().Store().Attach(backend)
+		err = loop.RegistryOf(c).Store().Attach(backend)
 	}
 	if err != nil {
 		return fmt.Errorf("the state stored in namespace %s: %w", options.Namespace, err)

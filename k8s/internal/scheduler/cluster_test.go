@@ -100,7 +100,7 @@ func (c *cluster) start() {
 	synctest.Wait() // a fake watch misses what happens before it starts
 	c.core, err = core.Start(core.Options{Paused: true})
 	c.must(err)
-	c.must((*loop.Ref)(c.core.Proxy()).Registry().Store().Attach(c.openState()))
+	c.must(loop.RegistryOf(c.core).Store().Attach(c.openState()))
 	c.must(s.Lead(ctx, c.core))
 	c.stop = func() {
 		cancel()
@@ -156,7 +156,7 @@ func (c *cluster) rest(duration time.Duration) {
 	c.Helper()
 	time.Sleep(duration)
 	synctest.Wait()
-	manager, err := (*loop.Ref)(c.core.Proxy()).Registry().Manager("mycluster")
+	manager, err := loop.RegistryOf(c.core).Manager("mycluster")
 	c.must(err)
 	c.must(manager.Operate(c.Context(), func(_ time.Time, e *engine.Engine) error { return e.Check() }))
 }

@@ -100,7 +100,7 @@ func (s *Scheduler) Lead(ctx context.Context, c *core.Core) error {
 	s.writer.Store(w)
 	d := driver.New(driver.Options{Mirror: s.mirror, Judge: s.judge, Writer: w, Settings: s.settings, Logger: o.Logger})
 	registration := loop.Registration{ID: s.settings.ClusterID, BuildInfo: map[string]string{"buildVersion": version.String()}, NewShim: d.Attach}
-	if err := s.queues.lead(ctx, (*loop.Ref)(c.Proxy()).Registry(), registration, w, d.Reconfigured); err != nil {
+	if err := s.queues.lead(ctx, loop.RegistryOf(c), registration, w, d.Reconfigured); err != nil {
 		return err
 	}
 	if err := d.Start(ctx); err != nil {
