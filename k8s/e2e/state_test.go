@@ -108,7 +108,7 @@ func (b *bed) startMeteredWork(t *testing.T) meteredWork {
 	s.submit(m.gang, 2, inGang(2, 300))
 	s.expect(m.plain, 1, 0)
 	s.expect(m.gang, 2, 0)
-	// A history begins with its first save, which earlier scenarios have usually made.
+	// The first save is made in the background.
 	Eventually(t, func() error {
 		if native && b.Kubectl(t, "get", "configmaps", "--output=name", "--selector="+state.Label+"="+string(store.Usage)) == "" {
 			return errors.New("no usage is stored")
