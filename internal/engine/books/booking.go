@@ -209,9 +209,7 @@ func (s *Bookings) End(k *Booking) {
 		return
 	}
 	for _, ended := range k.quotas {
-		for other := range s.Under(ended.bound) {
-			s.Loosened.Add(other)
-		}
+		s.loosen(ended.bound)
 	}
 	s.dropQuotas(k)
 	k.Owner.extra.booking = nil

@@ -107,9 +107,14 @@ func (s *Bookings) charged(a *Ask) {
 // unclaimed follows the end of a hold, which kept quota from the owners of bookings too.
 func (s *Bookings) unclaimed(a *Ask) {
 	for bound := range a.Bounds() {
-		for k := range s.Under(bound) {
-			s.Loosened.Add(k)
-		}
+		s.loosen(bound)
+	}
+}
+
+// loosen lists the bookings under a bound that has gained room.
+func (s *Bookings) loosen(bound Bound) {
+	for k := range s.Under(bound) {
+		s.Loosened.Add(k)
 	}
 }
 

@@ -84,8 +84,8 @@ func (app *App) reestimate() {
 
 // DeclaredEnd returns when an allocation said that it would end, or Never.
 func (a *Ask) DeclaredEnd() Instant {
-	if seconds := a.Declared; seconds > 0 {
-		return a.BoundAt.addSeconds(seconds)
+	if a.Declared > 0 {
+		return a.BoundAt.addSeconds(a.Declared)
 	}
 	return Never
 }

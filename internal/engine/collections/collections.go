@@ -35,11 +35,15 @@ func (r *Roster[T]) Add(item T) {
 	if r.Has(item) {
 		return
 	}
-	if r.Items = append(r.Items, item); r.index == nil && len(r.Items) > fewItems {
+	r.Items = append(r.Items, item)
+	switch {
+	case r.index != nil:
+		r.index[item] = len(r.Items) - 1
+	case len(r.Items) > fewItems:
 		r.index = make(map[T]int, len(r.Items))
-	}
-	for i := len(r.index); r.index != nil && i < len(r.Items); i++ {
-		r.index[r.Items[i]] = i
+		for i, each := range r.Items {
+			r.index[each] = i
+		}
 	}
 }
 
