@@ -100,7 +100,7 @@ func (e *entry) chooseQueue(in *msg.AddApp, tags *msg.Declared, forced bool) (q 
 }
 
 func (e *entry) setQuota(in *msg.SetQuota) {
-	if app := e.books.Apps.ByID[in.App]; app != nil && e.books.Queues.Tree.SetQuota(app.Queue.Queue, in) {
+	if app := e.books.Apps.ByID[in.App]; app != nil && e.books.Queues.Tree.SetQuota(app.Queue.Queue, in.Guaranteed, in.MaxResources, in.MaxApps) {
 		e.books.Changes.TouchQueue(app.Queue)
 		e.followQuota(app.Queue)
 	}

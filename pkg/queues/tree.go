@@ -130,25 +130,25 @@ func (t *Tree) Place(app *msg.AddApp, forced bool) (*Queue, error) {
 	if !q.Dynamic {
 		return q, nil
 	}
-	quota := msg.SetQuota{MaxResources: q.tagged.max, Guaranteed: q.tagged.guaranteed, MaxApps: q.tagged.maxApps}
+	quota := q.tagged
 	if app.MaxResources != nil || app.Guaranteed != nil {
-		quota.MaxResources, quota.Guaranteed = app.MaxResources, app.Guaranteed
+		quota.max, quota.guaranteed = app.MaxResources, app.Guaranteed
 	}
 	if maxApps, err := strconv.ParseUint(app.Tag("namespace.resourcemaxapps"), 10, 64); err == nil && maxApps > 0 {
-		quota.MaxApps = maxApps
+		quota.maxApps = maxApps
 	}
-	t.SetQuota(q, &quota)
+	t.SetQuota(q, quota.guaranteed, quota.max, quota.maxApps)
 	return q, nil
 }
 
 // SetQuota replaces what namespace tags have given a dynamic leaf, and reports whether that
-// has changed anything. Other queues take no tags.
-func (t *Tree) SetQuota(q *Queue, to *msg.SetQuota) bool {
+// has changed anything. Nil and zero take that part away. Other queues take no tags.
+func (t *Tree) SetQuota(q *Queue, guaranteed, most Size, maxApps uint64) bool {
 	tagged := &q.tagged
-	if !q.Dynamic || q.Path == recoveryPath || tagged.maxApps == to.MaxApps && tagged.max.Equal(to.MaxResources) && tagged.guaranteed.Equal(to.Guaranteed) {
+	if !q.Dynamic || q.Path == recoveryPath || tagged.maxApps == maxApps && tagged.max.Equal(most) && tagged.guaranteed.Equal(guaranteed) {
 		return false
 	}
-	tagged.max, tagged.guaranteed, tagged.maxApps = to.MaxResources, to.Guaranteed, to.MaxApps
+	tagged.max, tagged.guaranteed, tagged.maxApps = most, guaranteed, maxApps
 	t.derive(q)
 	return true
 }

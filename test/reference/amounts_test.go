@@ -77,9 +77,13 @@ func (a amounts) times(n int64) amounts { return amounts{a[0] * n, a[1] * n, a[2
 func (a amounts) beyond(b amounts) amounts { return a.minus(b).atLeast(amounts{}) }
 
 // fitsIn tests only the resources that a has.
-func (a amounts) fitsIn(room amounts) bool { return a.beyond(room.atLeast(amounts{})).isZero() }
+func (a amounts) fitsIn(room amounts) bool {
+	return a[0] <= max(0, room[0]) && a[1] <= max(0, room[1]) && a[2] <= max(0, room[2]) && a[3] <= max(0, room[3])
+}
 
-func (a amounts) overlaps(b amounts) bool { return !a.atMost(b).atLeast(amounts{}).isZero() }
+func (a amounts) overlaps(b amounts) bool {
+	return min(a[0], b[0]) > 0 || min(a[1], b[1]) > 0 || min(a[2], b[2]) > 0 || min(a[3], b[3]) > 0
+}
 
 func (a amounts) vector() (v resource.Vector) {
 	for r, amount := range a {

@@ -56,7 +56,6 @@ func (c *bookingChecks) readBookings(listed []core.Booking) {
 		}
 		c.m.bookings = append(c.m.bookings, k)
 	}
-	c.m.tally()
 	for _, k := range c.m.bookings {
 		old := find(before, func(old *booking) bool { return old.owner == k.owner && old.since.Equal(k.since) })
 		if c.log.trace != nil && (old == nil || old.String() != k.String()) {
@@ -84,6 +83,7 @@ func (k *booking) String() string {
 
 func (c *bookingChecks) checkNewBooking(k *booking) {
 	a := k.owner
+	c.m.tally()
 	c.log.reachIf(len(k.needs) == 0, bookedQuota)
 	c.log.reachIf(len(k.needs) > 0 && !a.Placeholder, booked)
 	c.log.reachIf(len(k.needs) > 1, bookedForGang)

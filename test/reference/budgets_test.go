@@ -55,6 +55,7 @@ func (m *model) groupChargedFor(p payer) string {
 // countBudgets follows every change of the time, the log, the queue file or the applications.
 func (m *model) countBudgets() {
 	for _, p := range m.apps {
+		before := p.budgets
 		p.budgets = nil
 		for q := p.queue; q != nil; q = q.parent {
 			if q.budget != nil {
@@ -65,6 +66,9 @@ func (m *model) countBudgets() {
 			if l.budget != nil {
 				p.budgets = append(p.budgets, m.countBudget(l.budget, map[bool]usage.Kind{false: usage.User, true: usage.Group}[l.isGroup], l.name, l.queue.path))
 			}
+		}
+		if len(before) == len(p.budgets) && !slices.EqualFunc(before, p.budgets, func(a, b *budget) bool { return a.spent == b.spent }) {
+			m.spentAt = m.now
 		}
 		m.hadBudgets = m.hadBudgets || p.budgets != nil
 		p.hasSpent = p.hasSpent || find(p.budgets, func(b *budget) bool { return !b.spent.isZero() }) != nil

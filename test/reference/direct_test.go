@@ -56,8 +56,11 @@ func (d *direct) schedule(budget int) {
 	if w.shim.timeouts.expireGangs(); len(w.shim.timeouts.timedOut) > 0 {
 		budget = ampleBudget // a smaller one would leave open whether the timeout has fired
 	}
-	w.m.deciding, w.m.scheduledAt = true, w.m.now
+	w.m.deciding = true
 	more := d.scheduler.Schedule(w.m.now, budget)
+	if !more {
+		w.m.scheduledAt = w.m.now
+	}
 	w.shim.returned()
 	expect(!more || budget < ampleBudget, "Schedule does not come to an end")
 }

@@ -184,8 +184,9 @@ func (rm *manager) end(appID, key string, why msg.Termination) {
 		}
 	}
 	rm.apply(&msg.Release{App: appID, Key: key, Why: why})
-	if len(rm.m.reservations) > 0 {
-		// Reserved room counts against a max even when idle, so the end of a victim in it can begin an excess.
+	if len(rm.m.reservations) > 0 || why == msg.Replaced {
+		// An excess can begin with a swap, or with the end of a victim in reserved room, which
+		// counts against a max even when idle.
 		rm.m.tally()
 		rm.edit.noteExcess(rm.m.now)
 	}

@@ -39,10 +39,11 @@ type model struct {
 	history history
 	// takesLeftovers is set while work that runs last is judged.
 	takesLeftovers bool
-	// hadBudgets says that any application has had one. scheduledAt is the time of the last call
-	// of Schedule, which is when the scheduler learns that a budget has run out.
-	hadBudgets  bool
-	scheduledAt time.Time
+	// hadBudgets says that any application has had one. scheduledAt is when Schedule last came
+	// to rest, and so had surely learnt of each budget that has run out. spentAt is when one
+	// was last seen to run out or renew.
+	hadBudgets           bool
+	scheduledAt, spentAt time.Time
 
 	// deciding says that a call is under way in which the scheduler may make decisions.
 	deciding bool

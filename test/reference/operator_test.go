@@ -87,6 +87,7 @@ func newRuling(text string, err error) ruling { return ruling{newMilestone(text)
 
 func (op *operator) request(due ruling, do func(*scheduler.Scheduler) error) {
 	var err error
+	op.shim.timeouts.noteWaitingGangs()
 	op.engine.operate(func(s *scheduler.Scheduler) { err = do(s) })
 	op.shim.returned()
 	if err != nil {

@@ -180,7 +180,9 @@ func (c *placementChecks) checkNode(a *ask, n *node) {
 func checkStates(m *model) {
 	m.tally()
 	for _, a := range m.asks {
-		expect(!a.unannounced, "%s was never announced", a.Key)
+		if a.unannounced {
+			failf("%s was never announced", a.Key)
+		}
 	}
 	for _, p := range m.apps {
 		var right bool

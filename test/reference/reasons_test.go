@@ -92,7 +92,9 @@ func (c *reasonChecks) judge(a *ask, reason msg.Reason) (holds bool, phrase stri
 	case msg.TooLarge:
 		return find(c.m.nodes, func(n *node) bool { return a.size.fitsIn(n.capacity) }) == nil, ""
 	case msg.Predicates:
-		if a.requiresRack() {
+		if c.mayClash(a) && !c.judgePredicates(a, roomy) {
+			return true, "beside each other"
+		} else if a.requiresRack() {
 			return c.judgePredicates(a, roomy), ""
 		}
 		return c.judgePredicates(a, roomy), errRefused.Error()
@@ -116,6 +118,11 @@ func (c *reasonChecks) judge(a *ask, reason msg.Reason) (holds bool, phrase stri
 		return c.m.mayBackOff(p), ""
 	}
 	return false, "what blocks it"
+}
+
+// mayClash reports whether predicates can see members of a gang refuse each other.
+func (c *reasonChecks) mayClash(a *ask) bool {
+	return c.m.rehearses && len(filter(a.members(), func(b *ask) bool { return b.loner })) > 1
 }
 
 func (c *reasonChecks) judgePredicates(a *ask, roomy []*node) bool {

@@ -57,6 +57,9 @@ func (c *restChecks) runUntilQuiet(deaf bool) {
 					quietAt = k.until.Add(quietTime)
 				}
 			}
+			if reported := c.m.spentAt.Add(2 * time.Second); quietAt.Before(reported) {
+				quietAt = reported
+			}
 			if !c.m.now.Before(quietAt) {
 				return
 			}

@@ -41,7 +41,9 @@ func (rs *roomRules) mayFit(a *ask, places func(member *ask, n *node) int64) boo
 		return find(a.members(), func(member *ask) bool {
 			lacking := int64(len(filter(a.members(), func(b *ask) bool { return b.size == member.size && b.class == member.class && b.Class == member.Class })))
 			for _, n := range site {
-				if member.Class != nil && member.Class.OnePerNode {
+				if lacking <= 0 {
+					break
+				} else if member.Class != nil && member.Class.OnePerNode {
 					lacking -= min(1, places(member, n))
 				} else {
 					lacking -= places(member, n)

@@ -126,13 +126,13 @@ func (rs *turnRules) looksInLine(a *ask) bool {
 // isInLine reports whether an ask or gang may be able to run without the help of a
 // reservation, if no booking is in its way.
 func (rs *turnRules) isInLine(a *ask) bool {
-	return rs.room.mayFit(a, func(b *ask, n *node) int64 {
+	return rs.quota.hasQuota(a.whole(), nil, false) && rs.quota.mayStart(a) && rs.room.mayFit(a, func(b *ask, n *node) int64 {
 		switch {
-		case !rs.room.passes(b, n) || !rs.room.hasRoom(b, n):
+		case !rs.room.hasRoom(b, n) || !rs.room.passes(b, n):
 			return 0
 		case b.RequiredNode != "":
 			return rs.room.placesFor(b, n)
 		}
 		return b.size.copiesIn(n.room())
-	}) && rs.quota.mayStart(a) && rs.quota.hasQuota(a.whole(), nil, false)
+	})
 }

@@ -63,6 +63,7 @@ type shim struct {
 	unheld         []endedHold // since the last decision or predicate call
 	predicateCalls int
 	assumptions    int // of a rehearsal
+	changedModel   bool
 }
 
 func (sh *shim) NodeAccepted(id string) { sh.answered(nodeAccepted, id, "") }
@@ -257,6 +258,7 @@ type endedHold struct {
 
 func (sh *shim) catchUp() {
 	for _, e := range sh.events.Events {
+		sh.changedModel = sh.changedModel || e.Detail == events.NodeReservation || e.Type == events.Queue
 		switch {
 		case e.Detail == events.NodeReservation && isBooking(e.Message):
 		case e.Detail == events.NodeReservation && e.Change == events.Add:
@@ -318,6 +320,7 @@ func (sh *shim) effect(words ...string) {
 	expect(sh.assumptions == 0, "an effect came during a rehearsal")
 	sh.catchUp()
 	sh.log.note(words...)
+	sh.changedModel = true
 }
 
 // returned follows every call into the scheduler.
@@ -331,6 +334,9 @@ func (sh *shim) returned() {
 	sh.predicates.endTrial()
 	sh.timeouts.checkTimeoutsCame()
 	sh.bookings.followBookings()
-	sh.timeouts.noteWaitingGangs()
+	if sh.changedModel {
+		sh.timeouts.noteWaitingGangs()
+	}
+	sh.changedModel = false
 	sh.m.deciding, sh.autoscaler.scan, sh.predicates.passed, sh.unheld = false, nil, nil, nil
 }

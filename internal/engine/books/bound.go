@@ -2,6 +2,7 @@ package books
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/demand"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -80,14 +81,6 @@ func (b Bound) Room(id resource.ID) (int64, bool) {
 	return b.Queue.Room(id)
 }
 
-// Max is the most that may run within the bound; nil is unlimited.
-func (b Bound) Max() resource.Vector {
-	if b.Queue != nil {
-		return b.Queue.Max
-	}
-	return b.Limit.Max
-}
-
 // Counts reports whether an ask counts against the bound.
 func (b Bound) Counts(a *Ask) bool {
 	if b.Queue != nil {
@@ -147,12 +140,33 @@ func (b Bound) FreedBy(a *Ask, leaf *Queue) resource.Vector {
 // CouldEverRun reports whether a demand of an application would have its quota and its
 // places if nothing else ran.
 func (b *Books) CouldEverRun(app *App, size *demand.Size) bool {
-	for bound := range app.Bounds() {
-		if !size.Within(bound.Max()) {
+	return EverRunnable{app.Account, app.Queue}.AdmitsSize(size)
+}
+
+// EverRunnable is CouldEverRun as a filter for orders, from a queue up. The account may be empty.
+type EverRunnable struct {
+	Account ugm.Account
+	Queue   *Queue
+}
+
+// Admits implements demand.Filter.
+func (f EverRunnable) Admits(front demand.Front) bool {
+	return slices.ContainsFunc(front, func(d demand.Demand) bool { return f.AdmitsSize(d.Size) })
+}
+
+// AdmitsSize judges one size.
+func (f EverRunnable) AdmitsSize(size *demand.Size) bool {
+	for limit := range f.Account.Limits() {
+		if !size.Within(limit.Max) {
 			return false
 		}
 	}
-	return b.Room.CouldEverAdmit(size)
+	for q := f.Queue; q != nil; q = q.Above {
+		if !size.Within(q.Max) {
+			return false
+		}
+	}
+	return f.Queue.books.Room.CouldEverAdmit(size)
 }
 
 // Slots returns how many applications run within the bound, and how many may; 0 is unlimited.

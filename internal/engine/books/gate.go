@@ -87,6 +87,14 @@ func (g *Gate) Admits(a *Ask) bool {
 	return !g.Check(&request).Refused()
 }
 
+// AdmitsShared reports whether its queues would let an ask, or one member of a gang, run
+// outside reserved room.
+func (g *Gate) AdmitsShared(a *Ask) bool {
+	request := a.MemberRequest()
+	request.Account = ugm.Account{}
+	return !g.Check(&request).Refused()
+}
+
 // Check returns the first refusal. It costs the depth of the queue, and needs the line
 // to be flushed.
 func (g *Gate) Check(r *Request) Refusal {

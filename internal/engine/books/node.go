@@ -100,6 +100,9 @@ func (s *Nodes) Relabel(n *Node, attributes map[string]string) {
 func (s *Nodes) Recheck(n *Node) {
 	s.books.Classes.forget(n)
 	s.books.Scopes.review(n)
+	if s.books.Gangs.InLine.Len() > 0 {
+		s.Index.Touch(&n.Node) // members that clashed may no longer
+	}
 }
 
 // reconsider wakes what has counted on a node, or could now, although its room is the same.

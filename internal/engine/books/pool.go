@@ -302,12 +302,15 @@ func (s *Pools) HaveRoom(a *Ask) bool {
 			return false
 		}
 	}
+	draws := false
 	for _, part := range g.size.EachPart {
-		if found(a.MemberOf(part)) {
-			return s.HavePlaces(a)
+		if member := a.MemberOf(part); found(member) {
+			draws = true
+		} else if !b.Gate.AdmitsShared(member) {
+			return false
 		}
 	}
-	return false
+	return draws && s.HavePlaces(a)
 }
 
 // HavePlaces reports whether each part of a gang has its places in reserved and shared

@@ -121,7 +121,7 @@ func leavesShort(p books.Placement, size resource.Vector) bool {
 }
 
 func (s *scan) passes(q *books.Queue, d demand.Demand, waived books.Rules) bool {
-	return !s.books.Gate.Check(&books.Request{Demand: d, Queue: q, Waived: waived}).Refused() && s.books.Room.CouldEverAdmit(d.Size)
+	return !s.books.Gate.Check(&books.Request{Demand: d, Queue: q, Waived: waived}).Refused() && books.EverRunnable{Queue: q}.AdmitsSize(d.Size)
 }
 
 func (s *scan) couldRun(q *books.Queue, d demand.Demand) bool { return s.passes(q, d, limitsOfAmounts) }
@@ -190,7 +190,10 @@ func (s *scan) searchBehind(bound books.Bound) bool {
 	for app := range s.line.Behind(s.next.App, bound.Limit) {
 		rivals = s.appendFirstAsks(rivals, app)
 	}
-	rivals = slices.DeleteFunc(rivals, func(a *books.Ask) bool { return !a.Precedes(s.next) })
+	// A handicap under shortest counts only against the work of the same queue.
+	rivals = slices.DeleteFunc(rivals, func(a *books.Ask) bool {
+		return !a.Precedes(s.next) && (a.App.Queue == s.next.App.Queue || s.next.OlderThan(a))
+	})
 	slices.SortStableFunc(rivals, byPrecedence)
 	return slices.ContainsFunc(rivals, s.try)
 }
@@ -207,7 +210,7 @@ func byPrecedence(a, b *books.Ask) int {
 
 func (s *scan) appendFirstAsks(asks []*books.Ask, app *books.App) []*books.Ask {
 	s.tried = 0
-	app.Shapes.Each(nil, func(e *sorter.Entry[*books.Shape]) bool {
+	app.Shapes.Each(books.EverRunnable{Account: app.Account, Queue: app.Queue}, func(e *sorter.Entry[*books.Shape]) bool {
 		if a := s.firstUnbooked(e.Client); a != nil && app.IsSchedulable() {
 			asks = append(asks, a)
 		}

@@ -82,7 +82,7 @@ func (t *Trial) barDeclared() {
 	t.books.Backlog.Requeue(t.Ask)
 }
 
-// Alone follows the trial of a gang's member whose class is declared. Predicates may have
+// Alone follows the trial of a member of a gang that was rehearsed. Predicates may have
 // refused it only beside the members placed before it, which says nothing about its class.
 // So it returns a trial of the same nodes without them.
 func (t *Trial) Alone() *Trial {

@@ -10,7 +10,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/internal/engine/nodes"
 	"github.com/allot-scheduler/allot/internal/inspect"
-	"github.com/allot-scheduler/allot/pkg/ugm"
 )
 
 const (
@@ -57,18 +56,11 @@ func (t *Trial) Took(n *books.Node) {
 // FindNode tries reserved room, and then shared room if the quota allows.
 func (t *Trial) FindNode() *books.Node {
 	if t.books.Pools.Count > 0 {
-		if n := t.FindReservedNode(); n != nil || !t.HasSharedQuota() {
+		if n := t.FindReservedNode(); n != nil || !t.books.Gate.AdmitsShared(t.Ask) {
 			return n
 		}
 	}
 	return t.FindSharedNode()
-}
-
-// HasSharedQuota reports whether the ask's queues would let it run outside reserved room.
-func (t *Trial) HasSharedQuota() bool {
-	request := t.Ask.MemberRequest()
-	request.Account = ugm.Account{}
-	return !t.books.Gate.Check(&request).Refused()
 }
 
 // FindReservedNode returns a passing node on which the ask could use reserved room.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/internal/engine/fit"
+	"github.com/allot-scheduler/allot/internal/msg"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -51,7 +52,7 @@ func (g *Gangs) learnsFrom(failed *fit.Trial, lead *books.Ask) bool {
 	if !failed.WasRefused() {
 		return false
 	}
-	if failed.Ask.Spec.Class != nil {
+	if _, rehearses := g.books.Env.Shim.(msg.Rehearser); rehearses {
 		beside := failed
 		if failed = beside.Alone(); !failed.WasRefused() {
 			lead.App.Gang.Clash = beside.Refusals()

@@ -60,7 +60,7 @@ func (g *Gangs) anyMemberHasRoom(lead *books.Ask) bool {
 			continue
 		}
 		request := lead.Request()
-		if request.Size, request.Waived = part.Size, books.Booked; lead.App.IsSchedulable() && !b.Gate.Check(&request).Refused() {
+		if request.Size, request.Waived = part.Size, request.Waived|books.Booked; lead.App.IsSchedulable() && !b.Gate.Check(&request).Refused() {
 			return true
 		}
 	}

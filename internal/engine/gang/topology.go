@@ -152,7 +152,7 @@ func (g *Gangs) onSite(lead *books.Ask, site []*books.Node) chooser {
 		members.Add(n.Slot)
 	}
 	return func(t *fit.Trial, part int) *books.Node {
-		if n := t.FindReservedAmong(func(n *books.Node) bool { return members.Has(n.Slot) }); n != nil || !t.HasSharedQuota() {
+		if n := t.FindReservedAmong(func(n *books.Node) bool { return members.Has(n.Slot) }); n != nil || !g.books.Gate.AdmitsShared(t.Ask) {
 			return n
 		}
 		return shared(t, part)

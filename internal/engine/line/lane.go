@@ -135,7 +135,8 @@ func (l *Line) refreshLane(ln *lane) {
 const lanesBehind, appsBehind = 8, 4
 
 // Behind yields an application, and then the first few others that one of its user or
-// group limits has refused. No search finds what the limit refuses.
+// group limits has refused. No search finds what the limit refuses. Work that could never
+// run is left out, or it would hide the rest.
 func (l *Line) Behind(app *books.App, limit *ugm.Usage) iter.Seq[*books.App] {
 	return func(yield func(*books.App) bool) {
 		own, waiters := l.branchOf(app.Queue).lanes, l.laneWaiters[limit]
@@ -147,7 +148,7 @@ func (l *Line) Behind(app *books.App, limit *ugm.Usage) iter.Seq[*books.App] {
 				continue
 			}
 			left := appsBehind
-			ln.apps.Each(nil, func(e *sorter.Entry[*place]) bool {
+			ln.apps.Each(books.EverRunnable{Account: ln.account, Queue: ln.branch.Queue}, func(e *sorter.Entry[*place]) bool {
 				left--
 				more = e.Client.app == app || yield(e.Client.app)
 				return more && left > 0
