@@ -213,7 +213,7 @@ func (e *editor) release(a *ask) {
 		a.undoSwap()
 	} else if successor := a.partner; successor != nil {
 		n, inPlace := cmp.Or(successor.node, a.node), successor.node == nil
-		successor.declared = cmp.Or(successor.declared, a.declared)
+		successor.inherits = a.declared
 		successor.undoSwap()
 		successor.vacated, successor.mayMove, successor.unannounced = n, inPlace && successor.avoids(n) && !e.m.paused, true
 	}

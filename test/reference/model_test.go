@@ -71,7 +71,7 @@ type queue struct {
 	tagApps                 int
 	// overSince is no later than when it last went over its max; zero if it is not.
 	overSince time.Time
-	// hasYielded says that it may have lost work to another's share, and so may not reclaim.
+	// hasYielded says that it has lost work to another queue, and so may be unable to reclaim.
 	hasYielded bool
 	queueSums
 }
@@ -207,6 +207,8 @@ type ask struct {
 	// announced or refused. mayMove says that this node has been drained.
 	vacated *node
 	mayMove bool
+	// inherits is the run time that its placeholder declared.
+	inherits time.Duration
 	// metExcluded says that a placeholder which it waited for was on a node that excludes it.
 	metExcluded bool
 

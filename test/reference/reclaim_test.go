@@ -112,7 +112,7 @@ func (c *reclaimChecks) forget() { c.taken = nil }
 func (c *reclaimChecks) checkHunt(h *hunt) {
 	leaf := h.ask.app.queue
 	for _, victim := range h.victims {
-		victim.app.queue.hasYielded = victim.app.queue.hasYielded || leaf.policy.ReclaimShare
+		victim.app.queue.hasYielded = victim.app.queue.hasYielded || victim.app.queue != leaf
 	}
 	if !h.byShare {
 		if len(h.victims) > 0 {

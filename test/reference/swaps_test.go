@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"slices"
 )
 
@@ -78,6 +79,6 @@ func (c *swapChecks) endSwap(a *ask, n *node) {
 		expect(a.mayMove && slices.Contains(c.predicates.passed, verdict{a, n, true}) && hasSharedRoom(a, n), "%s moved to %s without room or a passing predicate", a.Key, n.id)
 	}
 	expect(!a.isExcludedFrom(n) || c.m.isProxied || c.m.paused, "%s replaced its placeholder on %s, which excludes it", a.Key, n.id)
-	a.vacated, c.predicates.trying = nil, nil
+	a.vacated, c.predicates.trying, a.declared = nil, nil, cmp.Or(a.declared, a.inherits)
 	c.edit.allocate(a, n, c.m.now)
 }

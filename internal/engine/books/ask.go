@@ -105,6 +105,17 @@ type Unbookable struct {
 	Alone bool
 }
 
+// forgetFailures follows a change of what an ask, or its gang, needs. A plan or a search for
+// victims that failed says nothing about that. Only the cooldown stays.
+func (a *Ask) forgetFailures() {
+	if a.extra == nil {
+		return
+	}
+	if a.extra.Unbookable = (Unbookable{}); a.extra.Setback != nil {
+		a.extra.Setback = &Setback{Until: a.extra.Setback.Until}
+	}
+}
+
 // Edit returns the extra state for writing.
 func (a *Ask) Edit() *Extra {
 	if a.extra == nil {

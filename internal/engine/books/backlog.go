@@ -60,6 +60,7 @@ func (s *Backlog) Drop(a *Ask) {
 		s.ForgetVeto(a)
 		s.books.Classes.leave(a)
 		a.extra.Refusals = nil
+		a.forgetFailures()
 	}
 	if a.Declared > 0 {
 		s.Declaring--

@@ -139,6 +139,7 @@ func (s *Gangs) Form(members []*Ask) *Ask {
 	slices.SortStableFunc(parts, func(a, b demand.Part) int { return s.harderFirst(a.Size, b.Size) })
 	b.Backlog.unfile(lead)
 	s.Unformed.Remove(lead.App)
+	lead.forgetFailures()
 	g.members, g.size, g.FailedAt = members, b.sizes.AcquireGang(parts, levelWithin(lead)), 0
 	s.InLine.Add(lead.App)
 	s.Sizes[g.size]++

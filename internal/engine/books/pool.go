@@ -8,6 +8,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/nodes"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/pkg/queues"
+	"github.com/allot-scheduler/allot/pkg/ugm"
 )
 
 // Pool is the active reservations of one queue on one node. Its idle room is off the
@@ -246,17 +247,18 @@ func (p *Pool) Serves(a *Ask) bool {
 		slices.ContainsFunc(a.Size.Vector, func(e resource.Entry) bool { return p.Idle.Get(e.ID) > 0 })
 }
 
-// AdmitOn reports whether a demand from inside a queue has room and quota on n, counting
+// AdmitOn reports whether a request has room on n and is within its queues' quota, counting
 // what it would draw from the pools there. It must be that of one ask.
-func (s *Pools) AdmitOn(n *Node, from *Queue, d demand.Demand, own *Booking) bool {
-	reserved := n.ReservedFor(from)
+func (s *Pools) AdmitOn(n *Node, r Request) bool {
+	d, reserved := r.Demand, n.ReservedFor(r.Queue)
 	if !n.HasRoomFor(d.Size.Vector, reserved) || barredFor(d.Size).Has(n.Slot) {
 		return false
 	}
-	if d.Needs&demand.NodeRoom != 0 && (!n.Schedulable || n.KeeperOf(d.Size.Vector, from, s.books.TermOf(d, own)) != nil) {
+	if d.Needs&demand.NodeRoom != 0 && (!n.Schedulable || n.KeeperOf(d.Size.Vector, r.Queue, s.books.TermOf(d, r.Own)) != nil) {
 		return false
 	}
-	return !s.books.Gate.Check(&Request{Demand: d, Queue: from, On: n, Own: own}).Refused()
+	r.Account, r.On = ugm.Account{}, n
+	return !s.books.Gate.Check(&r).Refused()
 }
 
 // Find returns the first node that accept takes, of those on which a could run wholly
@@ -269,7 +271,7 @@ func (s *Pools) Find(a *Ask, accept func(*Node) bool) *Node {
 	for q := a.App.Queue; q != nil; q = q.Above {
 		for i := range q.IdlePools.Items {
 			at := (q.NextPool + i) % q.IdlePools.Len()
-			if pool := q.IdlePools.Items[at]; pool.Serves(a) && s.AdmitOn(pool.Node, a.App.Queue, request.Demand, request.Own) && accept(pool.Node) {
+			if pool := q.IdlePools.Items[at]; pool.Serves(a) && s.AdmitOn(pool.Node, request) && accept(pool.Node) {
 				q.NextPool = at
 				return pool.Node
 			}

@@ -98,6 +98,7 @@ func (c *Calendar) keep(k *books.Booking, isNew bool, cost int) {
 		upkeep.LookedAt = b.Env.Now
 		c.churn.note(b.Env, k.Owner)
 	}
+	c.wakeBehind(k)
 	if isNew && k.Owner.Spec.Placeholder {
 		b.Gangs.AtFront.Add(k.Owner.App)
 	}
@@ -111,6 +112,18 @@ func (c *Calendar) keep(k *books.Booking, isNew bool, cost int) {
 		upkeep.Patience = max(time.Second, min(2*upkeep.Patience, maxPatience))
 	}
 	b.Env.Timeouts.Arm(&upkeep.Timer, max(k.Start, b.Env.Now).Add(upkeep.Patience), func() { b.Bookings.Due.Add(k) })
+}
+
+// wakeBehind follows a new plan, which may keep less of a limit from the owners that wait for it.
+func (c *Calendar) wakeBehind(k *books.Booking) {
+	bookings := &c.books.Bookings
+	for bound := range k.Owner.Bounds() {
+		for other := range bookings.Under(bound) {
+			if other != k && other.Stakes.Len() == 0 && c.books.CanRun(other.Owner) {
+				bookings.Loosened.Add(other)
+			}
+		}
+	}
 }
 
 // Ready returns the owner of a booking that has its room and quota now, or nil.

@@ -121,13 +121,10 @@ func (r *reclaim) rivalOf(leaf *books.Queue) *rival {
 }
 
 func (r *reclaim) compare(leaf *books.Queue) *rival {
-	if leaf.Within(r.leaf) || r.leaf.Within(leaf) {
+	if leaf.Within(r.leaf) || r.leaf.Within(leaf) || r.yielded.bars(r.books, r.leaf, leaf) {
 		return nil
 	}
 	own, side := sideOf(r.leaf, leaf), sideOf(leaf, r.leaf)
-	if own.Depth <= r.yielded.depthOf(r.books, r.leaf) {
-		return nil
-	}
 	g, held := gauge{r.books, r.leaf}, holdings(own)
 	levelWith := func(id resource.ID, more int64) float64 {
 		return g.share(id, resource.Add(held.Get(id), more)) / own.Policy.Weight
@@ -201,7 +198,7 @@ func (r *reclaim) noteYields(seats []*seat) {
 		for i := range s.victims {
 			if leaf := s.victims[i].ask.App.Queue; leaf != last {
 				last = leaf
-				r.yielded.note(r.books, leaf, sideOf(leaf, r.leaf), r.leftIn(leaf))
+				r.yielded.noteReclaim(r.books, leaf, sideOf(leaf, r.leaf), r.leftIn(leaf))
 			}
 		}
 	}

@@ -120,7 +120,9 @@ func (h *hunt) propose() outcome {
 	if h.reclaim != nil {
 		h.reclaim.noteYields(h.plan.seats)
 	}
-	h.evict(proposal)
+	if h.evict(proposal); h.right.ground == byGuarantee {
+		h.yielded.noteGuarantee(h.books, h.right.guarantor, proposal.Evict)
+	}
 	if h.books.Holds.Wake(a.Extra().Hold); a.Spec.Placeholder {
 		a.App.Gang.HasPreempted = true
 	}

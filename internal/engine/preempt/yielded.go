@@ -1,6 +1,7 @@
 package preempt
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/config"
@@ -11,7 +12,7 @@ import (
 // comeback is how long after an eviction a new ask is taken for the victim's successor.
 const comeback = 10 * time.Minute
 
-// yielded remembers the leaves that have lost work to a reclaim.
+// yielded remembers the leaves that have lost work to other queues.
 //
 // Levels alone would let room go round in a tree of queues, because a move inside a parent
 // changes the parent's level too. So a leaf that has yielded reclaims only from within its own
@@ -21,6 +22,9 @@ const comeback = 10 * time.Minute
 //
 // That ends every ring. A leaf that won for ever would have to lose for ever, to one that
 // meets it higher in the tree. So would that one, and the tree has a top.
+//
+// For as long, a leaf that has lost work to a guarantee does not reclaim from that guarantor.
+// Its victim there could evict the winner by priority, who would then win again.
 type yielded map[*books.Queue]*yield
 
 type yield struct {
@@ -29,15 +33,40 @@ type yield struct {
 	// left is what the leaf was left with, and depth that of its deepest side that lost.
 	left  resource.Vector
 	depth int
+	// guarantors have taken from it.
+	guarantors []*books.Queue
 }
 
-// note records a loss.
-func (y yielded) note(b *books.Books, leaf, side *books.Queue, left resource.Vector) {
-	latest := &yield{at: b.Env.Now, config: b.Config, left: left, depth: side.Depth}
-	if earlier := y[leaf]; earlier != nil && earlier.config == b.Config {
-		latest.left, latest.depth = left.Min(earlier.left), max(side.Depth, earlier.depth)
+func (y yielded) note(b *books.Books, leaf *books.Queue, left resource.Vector) *yield {
+	last := y[leaf]
+	if last == nil || last.config != b.Config {
+		last = &yield{config: b.Config, left: left}
+		y[leaf] = last
 	}
-	y[leaf] = latest
+	last.at, last.left = b.Env.Now, left.Min(last.left)
+	return last
+}
+
+// noteReclaim records a loss to another queue's share.
+func (y yielded) noteReclaim(b *books.Books, leaf, side *books.Queue, left resource.Vector) {
+	last := y.note(b, leaf, left)
+	last.depth = max(last.depth, side.Depth)
+}
+
+// noteGuarantee follows evictions for a guarantee.
+func (y yielded) noteGuarantee(b *books.Books, guarantor *books.Queue, victims []*books.Ask) {
+	for i, a := range victims {
+		if leaf := a.App.Queue; leaf.Policy.ReclaimShare && (i == 0 || leaf != victims[i-1].App.Queue) {
+			if last := y.note(b, leaf, holdings(leaf)); !slices.Contains(last.guarantors, guarantor) {
+				last.guarantors = append(last.guarantors, guarantor)
+			}
+		}
+	}
+}
+
+// bars reports whether a leaf's losses keep it from reclaiming from another leaf.
+func (y yielded) bars(b *books.Books, leaf, other *books.Queue) bool {
+	return sideOf(leaf, other).Depth <= y.depthOf(b, leaf) || y[leaf] != nil && slices.ContainsFunc(y[leaf].guarantors, other.Within)
 }
 
 // depthOf returns the depth that a side of the leaf must exceed to reclaim.

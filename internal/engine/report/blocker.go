@@ -220,9 +220,10 @@ func fitsReservedRoom(a *books.Ask, barred bool) bool {
 	return false
 }
 
-// gangFitsReservedRoom also counts the reserved room that a booking or window keeps from the gang.
+// gangFitsReservedRoom also counts the reserved room that a booking, a window or a withheld
+// guarantee keeps from the gang.
 func (p *Reporter) gangFitsReservedRoom(lead *books.Ask) bool {
-	return p.books.Pools.HaveRoom(lead) || keeperOfReservedRoom(lead) != nil && p.books.Pools.HavePlaces(lead)
+	return p.books.Pools.HaveRoom(lead) || (keeperOfReservedRoom(lead) != nil || !p.books.Gate.Admits(lead)) && p.books.Pools.HavePlaces(lead)
 }
 
 func keeperOfReservedRoom(a *books.Ask) *books.Booking {

@@ -75,7 +75,7 @@ func (t *Table) firstFor(owner *books.Queue) *books.Shape {
 		if s := t.line.First(owner, line.Goal{
 			Admits: func(q *books.Queue, d demand.Demand) bool {
 				for _, part := range d.Size.EachPart {
-					if d.Size = part.Size; t.books.Pools.AdmitOn(pool.Node, q, d, nil) {
+					if d.Size = part.Size; t.books.Pools.AdmitOn(pool.Node, books.Request{Demand: d, Queue: q}) {
 						return true
 					}
 				}
