@@ -229,6 +229,16 @@ func (s *Bookings) count(k *Booking, step int) {
 	s.books.Changes.Note(AsksChanged)
 }
 
+// forget drops what predicates have said of a node that is leaving, or that has changed.
+func (s *Bookings) forget(n *Node) {
+	for _, k := range s.Owned.Items {
+		k.Upkeep.Accepted.Remove(n.Slot)
+	}
+	if stake := n.Booked(); stake != nil {
+		s.markDue(stake.Booking)
+	}
+}
+
 func (s *Bookings) markDue(k *Booking) {
 	if k.Owner != nil {
 		s.Due.Add(k)

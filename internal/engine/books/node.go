@@ -99,6 +99,7 @@ func (s *Nodes) Relabel(n *Node, attributes map[string]string) {
 // Recheck follows a change of a node that predicates or scopes may care about.
 func (s *Nodes) Recheck(n *Node) {
 	s.books.Classes.forget(n)
+	s.books.Bookings.forget(n)
 	s.books.Scopes.review(n)
 	if s.books.Gangs.InLine.Len() > 0 {
 		s.Index.Touch(&n.Node) // members that clashed may no longer
@@ -163,6 +164,7 @@ func (s *Nodes) Remove(n *Node) {
 		s.books.Bookings.dropStake(n.Stakes[0])
 	}
 	s.books.Classes.forget(n)
+	s.books.Bookings.forget(n)
 	s.books.Scopes.forget(n)
 	s.books.Levels.remove(n)
 	s.books.Changes.Total = true
