@@ -47,10 +47,13 @@ type responder struct {
 	questions     slab[si.PredicatesArgs]
 	// Responses share the wire form of recent sizes, and of the last policy.
 	policy *si.PreemptionPolicy
-	sizes  [64]wireSize
+	sizes  [1 << sizeHashBits]wireSize
 }
 
 var _ msg.NeedWithdrawer = (*responder)(nil)
+
+// sizeHashBits makes it unlikely that two of a few dozen sizes keep displacing each other.
+const sizeHashBits = 10
 
 type wireSize struct {
 	size numbered
@@ -172,7 +175,7 @@ func (r *responder) sharedResource(size resource.Vector) *si.Resource {
 	for _, e := range size {
 		hash = (hash + uint64(e.Amount)) * 0x9e3779b97f4a7c15
 	}
-	cached := &r.sizes[hash>>58]
+	cached := &r.sizes[hash>>(64-sizeHashBits)]
 	if names := r.manager.Names(); cached.size.names != names || !cached.size.vector.Equal(size) {
 		*cached = wireSize{numbered{size, names}, wireResource(names, size)}
 	}

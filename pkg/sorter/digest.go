@@ -13,9 +13,9 @@ const maxSlack = 16
 // digest caches the front of a set of entries. While fresh it is a lower bound for
 // every one of them, and exact unless the front has merged demands.
 type digest struct {
-	front demand.Front
 	fresh bool
 	slack uint8
+	front demand.Front
 	store [1]demand.Demand
 }
 

@@ -12,18 +12,18 @@ import (
 
 // Entry is one client's place in at most one Order. It must not be copied.
 type Entry[T any] struct {
-	Client T
-
+	// What a move reads of the entries on its way comes first, to span the fewest cache lines.
 	left, right, parent *Entry[T]
-	order               *Order[T]
 	key                 Key
-	own                 demand.Front
-	below               digest // of the subtree; made only when a search needs it
+	keyStore            [4]int64
 	rank                uint32 // heap order of the treap
-	ticket              *ticket[T]
+	below               digest // of the subtree; made only when a search needs it
 
-	keyStore [4]int64
+	Client   T
+	order    *Order[T]
+	own      demand.Front
 	ownStore [1]demand.Demand
+	ticket   *ticket[T]
 }
 
 // Key returns the key last given to Put. The caller must not change it.

@@ -201,6 +201,7 @@ func (s *Bookings) End(k *Booking) {
 		stake := k.Stakes.Items[k.Stakes.Len()-1]
 		if s.dropStake(stake); k.Owner == nil {
 			s.nodeChanged(stake.Node) // windows that overlap it need less
+			s.books.Holds.wakeOn(stake.Node)
 		}
 	}
 	s.Ended++

@@ -47,6 +47,8 @@ type Calendar struct {
 	// largest is the backlog's, with what searches for room have learnt about it.
 	largest demand.Size
 	churn   churn
+	// protecting is the storage of Protect, which runs before every placement.
+	protecting scan
 }
 
 // New returns the calendar of books.
