@@ -146,7 +146,6 @@ func (rs *backfillRules) quotaKept(a *ask) (sure, may *booking) {
 		for _, k := range under {
 			must, might := rs.yields(a, k)
 			surelyFreed, mayBeFreed := rs.freedBy(a, k, func(work *ask) bool { return work.stage == allocated && b.covers(work.app) })
-			must = must && (!mayOverride(a, k.owner) || !rs.quota.hasQuota(k.owner.whole(), nil, false)) // it goes before an owner that can run
 			// One that waits for a narrower limit leaves the wider ones alone. One whose owner a reload
 			// has left no way to run is about to end.
 			if must && own == nil && rs.mayEverRun(k.owner) && (len(k.needs) > 0 || b.isFirstFor(k.owner.app) && !k.owner.Originator && !rs.m.withholds()) && !b.max.admits(size, b.used.plus(k.owner.whole().size.beyond(mayBeFreed))) {

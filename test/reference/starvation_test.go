@@ -37,7 +37,7 @@ func (c *starvationChecks) checkNobodyStarves(next *ask, n *node) {
 }
 
 func (c *starvationChecks) wouldStarve(a, next *ask, n *node) bool {
-	isOwed := outranks(a, next) || !mayOverride(next, a) && (a.Placeholder || a.declared > 0 || c.m.now.Sub(a.created) >= starvingAge)
+	isOwed := outranks(a, next.lead()) || !mayOverride(next.lead(), a) && (a.Placeholder || a.declared > 0 || c.m.now.Sub(a.created) >= starvingAge)
 	return isOwed && !a.runsLast() && a.size.fitsIn(n.attainable()) && c.room.passes(a, n) && !a.mayBeBarred(n) &&
 		a.size.beyond(n.room().minus(next.size)).atMost(a.size).overlaps(next.size) && c.backfill.lacksOnlyRoom(a)
 }

@@ -42,6 +42,8 @@ type Calendar struct {
 	// mayBeReady and mayBookAhead say that something has changed since those were tried.
 	mayBeReady, mayBookAhead bool
 	readyAt                  uint64 // the index's count of gains at that time
+	// revisesFirst follows a reload, which leaves bookings without their quota until they are revised.
+	revisesFirst bool
 	// queuesToBook have a max that may hide work from a search of the whole tree.
 	queuesToBook collections.Roster[*books.Queue]
 	// largest is the backlog's, with what searches for room have learnt about it.
@@ -67,6 +69,7 @@ func (c *Calendar) Wake(kinds books.Kinds) {
 		c.earned, c.stale, c.staleAt = creditPerChange, c.books.Bookings.OnNodes.Len(), now
 	}
 	c.mayBeReady = c.mayBeReady || kinds&^books.WorkStarted != 0
+	c.revisesFirst = c.revisesFirst || kinds&books.SettingsChanged != 0
 	if kinds&(books.SettingsChanged|books.NodesChanged) != 0 {
 		for _, k := range c.books.Bookings.Owned.Items {
 			c.books.Bookings.Loosened.Add(k)

@@ -129,7 +129,8 @@ func (c *Calendar) wakeBehind(k *books.Booking) {
 // Ready returns the owner of a booking that has its room and quota now, or nil.
 func (c *Calendar) Ready() (ready *books.Ask) {
 	b := c.books
-	if b.Bookings.Owned.Len() == 0 || !c.mayBeReady && c.readyAt == b.Nodes.Index.Gains {
+	c.revisesFirst = c.revisesFirst && b.Bookings.Due.Len() > 0
+	if b.Bookings.Owned.Len() == 0 || c.revisesFirst || !c.mayBeReady && c.readyAt == b.Nodes.Index.Gains {
 		return nil
 	}
 	for _, bookings := range [...][]*books.Booking{b.Bookings.OnNodes.Items, b.Bookings.Loosened.Items} {

@@ -10,6 +10,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/line"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/pkg/sorter"
+	"github.com/allot-scheduler/allot/pkg/ugm"
 )
 
 const (
@@ -77,7 +78,7 @@ func (c *Calendar) Protect(next *books.Ask, nodes []books.Placement, passedOver 
 	for bound := range next.Bounds() {
 		switch {
 		case books.FitsBeside(b.Backlog.Largest, size.Get, bound.Room):
-		case bound.Limit != nil && s.searchBehind(bound):
+		case bound.Limit != nil && s.searchBehind(bound.Limit):
 			return true
 		case bound.Queue != nil && (s.search(bound.Queue, s.couldRun, false) || inFIFO && s.search(leaf, s.couldRun, true)):
 			return true
@@ -144,11 +145,18 @@ func (s *scan) search(q *books.Queue, admits func(*books.Queue, demand.Demand) b
 // tryOlderThan guards the room of overdue work. An ask booked at rest takes that room by
 // eviction, which overtakes older and larger asks just as a placement would.
 func (s *scan) tryOlderThan(a *books.Ask) bool {
-	if s.next != nil || a.Spec.Placeholder || s.books.Running.Overdue.Len() == 0 || !mayPassOlderAsks(a) {
+	if s.next != nil || a.Spec.Placeholder || s.books.Running.Overdue.Len() == 0 {
 		return false
 	}
 	behind := scan{Calendar: s.Calendar, next: a}
-	return slices.ContainsFunc(behind.rivals(a.App.Queue, behind.couldRun, true), func(older *books.Ask) bool {
+	var rivals []*books.Ask
+	if mayPassOlderAsks(a) {
+		rivals = behind.rivals(a.App.Queue, behind.couldRun, true)
+	}
+	for limit := range a.App.Account.Limits() {
+		rivals = append(rivals, behind.rivalsBehind(limit)...)
+	}
+	return slices.ContainsFunc(rivals, func(older *books.Ask) bool {
 		return !older.Shape.Size.FitsIn(a.Shape.Size.Vector) && s.deservesBefore(older, a) && s.try(older)
 	})
 }
@@ -185,11 +193,17 @@ func (s *scan) hasJustFailed(a *books.Ask) bool {
 	return failed.Epoch == s.epoch() || s.credit < failed.Cost
 }
 
-// searchBehind looks at the asks that a user or group limit hides from the line.
-func (s *scan) searchBehind(bound books.Bound) bool {
+// searchBehind tries the asks that a user or group limit hides from the line.
+func (s *scan) searchBehind(limit *ugm.Usage) bool {
+	s.older = true
+	defer func() { s.older = false }()
+	return slices.ContainsFunc(s.rivalsBehind(limit), s.try)
+}
+
+// rivalsBehind returns those of them that have the better claim than next, best first.
+func (s *scan) rivalsBehind(limit *ugm.Usage) (rivals []*books.Ask) {
 	s.line.Flush()
-	var rivals []*books.Ask
-	for app := range s.line.Behind(s.next.App, bound.Limit) {
+	for app := range s.line.Behind(s.next.App, limit) {
 		rivals = s.appendFirstAsks(rivals, app)
 	}
 	// A handicap under shortest counts only against the work of the same queue.
@@ -197,7 +211,7 @@ func (s *scan) searchBehind(bound books.Bound) bool {
 		return !a.Precedes(s.next) && (a.App.Queue == s.next.App.Queue || s.next.OlderThan(a))
 	})
 	slices.SortStableFunc(rivals, byPrecedence)
-	return slices.ContainsFunc(rivals, s.try)
+	return rivals
 }
 
 func byPrecedence(a, b *books.Ask) int {

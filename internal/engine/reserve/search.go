@@ -57,6 +57,12 @@ func (t *Table) Next() *books.Ask {
 			return h.Ask
 		}
 	}
+	// The quota that a booking keeps can hide its own owner from the line.
+	for _, k := range b.Bookings.Owned.Items {
+		if a := k.Owner; k.Stakes.Len() == 0 && b.Pools.HaveRoom(a) && !a.App.IsHalted() && b.CanRun(a) {
+			return a
+		}
+	}
 	for range o.queues.Items {
 		o.next %= o.queues.Len()
 		if s := t.firstFor(o.queues.Items[o.next]); s != nil {
