@@ -29,6 +29,7 @@ type App struct {
 	// HasSlot says that it counts against every maxapplications above it.
 	HasSlot           bool
 	Suspended, Closed bool
+	holdsQuota        bool // whether Apps.UnderLimit lists it
 	touched, asking   bool // whether it is in those lists of Changes
 
 	Asks                           map[string]*Ask

@@ -110,6 +110,12 @@ func (s *Apps) SyncSlot(app *App) {
 }
 
 func (s *Apps) setSlot(app *App, taken bool) {
+	// One that is completing has no slot, but may still have placeholders.
+	if holds := taken || app.Gang.Placed() > 0; holds != app.holdsQuota {
+		if app.holdsQuota = holds; s.underLimit != nil {
+			s.listUnderLimits(app)
+		}
+	}
 	if app.HasSlot == taken {
 		return
 	}
@@ -120,20 +126,18 @@ func (s *Apps) setSlot(app *App, taken bool) {
 		s.books.Changes.Note(WorkEnded)
 	}
 	app.Queue.CountApps(step)
-	if app.Account.CountApps(step); s.underLimit != nil {
-		s.listUnderLimits(app)
-	}
+	app.Account.CountApps(step)
 	s.books.Changes.TouchApp(app)
 }
 
-// UnderLimit returns the applications that have a slot under a user or group limit, about
+// UnderLimit returns the applications that have a slot or work under a user or group limit, about
 // oldest first. The first call after a reload visits every application.
 func (s *Apps) UnderLimit(limit *ugm.Usage) []*App {
 	if s.underLimit == nil && limit != nil {
 		s.underLimit = map[*ugm.Usage][]*App{}
 		s.books.Queues.Root.Walk(func(q *Queue) {
 			for _, app := range q.Apps.Items {
-				if app.HasSlot {
+				if app.holdsQuota {
 					s.listUnderLimits(app)
 				}
 			}
@@ -145,7 +149,7 @@ func (s *Apps) UnderLimit(limit *ugm.Usage) []*App {
 func (s *Apps) listUnderLimits(app *App) {
 	for limit := range app.Account.Limits() {
 		apps := s.underLimit[limit]
-		if app.HasSlot {
+		if app.holdsQuota {
 			s.underLimit[limit] = append(apps, app)
 		} else if i := slices.Index(apps, app); len(apps) == 1 {
 			delete(s.underLimit, limit)

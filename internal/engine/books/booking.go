@@ -68,6 +68,8 @@ type Upkeep struct {
 	// Cost is that of its last plan, and LookedAt when one last looked beyond its own nodes.
 	Cost     int
 	LookedAt Instant
+	// Unsampled are the bounds whose work the plan left out, since they had room for all.
+	Unsampled []Bound
 	// The plan stands until SteadyUntil, while the calendar's epoch is Epoch.
 	SteadyUntil Instant
 	Epoch       uint64

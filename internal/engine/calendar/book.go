@@ -101,6 +101,7 @@ func (r *request) run() bool {
 	if !r.commit(proposal) {
 		return false
 	}
+	a.Booking().Upkeep.Unsampled = limits.unsampled
 	r.keep(a.Booking(), k == nil, r.planner.cost+limits.cost())
 	r.noteSteady(a.Booking(), len(limits.short) > 0)
 	return true

@@ -14,6 +14,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/engine/collections"
 	"github.com/allot-scheduler/allot/internal/engine/fit"
 	"github.com/allot-scheduler/allot/internal/engine/line"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 const (
@@ -39,6 +40,7 @@ type Calendar struct {
 	// ended, and turn says which is next.
 	stale, turn int
 	staleAt     books.Instant
+	staleFor    resource.Vector // the backlog's largest at that time
 	// mayBeReady and mayBookAhead say that something has changed since those were tried.
 	mayBeReady, mayBookAhead bool
 	readyAt                  uint64 // the index's count of gains at that time
@@ -65,8 +67,9 @@ func (c *Calendar) Wake(kinds books.Kinds) {
 	}
 	c.mayBookAhead = true
 	// The passing of time counts too, since it puts off the ends that have been outlived.
-	if now := c.books.Env.Now; kinds&^books.AsksChanged != 0 || now.Since(c.staleAt) >= time.Second {
-		c.earned, c.stale, c.staleAt = creditPerChange, c.books.Bookings.OnNodes.Len(), now
+	if now := c.books.Env.Now; kinds&^books.AsksChanged != 0 || now.Since(c.staleAt) >= time.Second || !c.staleFor.Equal(c.books.Backlog.Largest) {
+		c.earned, c.stale = creditPerChange, c.books.Bookings.OnNodes.Len()
+		c.staleAt, c.staleFor = now, c.books.Backlog.Largest
 	}
 	c.mayBeReady = c.mayBeReady || kinds&^books.WorkStarted != 0
 	c.revisesFirst = c.revisesFirst || kinds&books.SettingsChanged != 0

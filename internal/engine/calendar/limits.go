@@ -20,6 +20,8 @@ type limits struct {
 	books  *books.Books
 	leaf   *books.Queue // the owner's
 	bounds []sampled
+	// unsampled are those of them that have room for any other ask as well.
+	unsampled []books.Bound
 	// short are the bounds that lack room now, and start is when all should have it.
 	short []books.Bound
 	start books.Instant
@@ -63,6 +65,8 @@ func measureLimits(b *books.Books, a *books.Ask, mayDisplace func(*books.Booking
 		under := sampled{Bound: bound, lack: lack}
 		if !books.FitsBeside(b.Backlog.Largest, need.Get, bound.Room) {
 			under.work = l.sample(bound, a, lack)
+		} else {
+			l.unsampled = append(l.unsampled, bound)
 		}
 		if l.bounds = append(l.bounds, under); len(lack) > 0 {
 			l.short, l.taken = append(l.short, bound), l.taken || awaited
