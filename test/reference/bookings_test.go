@@ -61,6 +61,9 @@ func (c *bookingChecks) readBookings(listed []core.Booking) {
 		if c.log.trace != nil && (old == nil || old.String() != k.String()) {
 			c.log.note(k.String())
 		}
+		if old == nil || !maps.Equal(old.needs, k.needs) {
+			c.m.rebookedAt = c.m.now
+		}
 		if c.outcomes.followPromise(old, k); old == nil || len(old.needs) == 0 && len(k.needs) > 0 {
 			c.checkNewBooking(k)
 		}
@@ -68,6 +71,7 @@ func (c *bookingChecks) readBookings(listed []core.Booking) {
 	for _, old := range before {
 		if c.m.bookingOf(old.owner) == nil {
 			c.log.note(old.owner.Key, "has no booking")
+			c.m.rebookedAt = c.m.now
 		}
 	}
 }

@@ -179,7 +179,7 @@ func (rm *manager) end(appID, key string, why msg.Termination) {
 	if p := rm.m.app(appID); p != nil && key == "" {
 		rm.edit.releaseAll(p, why)
 	} else if a := rm.m.ask(key); a != nil && a.App == appID {
-		if rm.edit.release(a); why == msg.Stopped {
+		if rm.edit.release(a); why != msg.Preempted {
 			rm.shim.reclaims.forget()
 		}
 	}

@@ -29,6 +29,8 @@ type model struct {
 	askByKey map[string]*ask
 	// mostNodes is the most that there have ever been.
 	mostNodes int
+	// rebookedAt is when a booking last began, ended or moved.
+	rebookedAt time.Time
 	// refusedPlaced is when an ask that some node had refused was last placed.
 	refusedPlaced time.Time
 

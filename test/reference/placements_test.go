@@ -167,7 +167,7 @@ func (c *placementChecks) checkNode(a *ask, n *node) {
 		if _, kept := c.backfill.keptOn(a, other); !c.room.hasRoom(a, other) || !c.room.passes(a, other) || a.mayBeBarred(other) || kept.overlaps(a.size) {
 			continue
 		}
-		if isReserved(other) && c.quota.hasQuota(a, other, false) {
+		if _, keeper := c.backfill.quotaKept(a); isReserved(other) && keeper == nil && c.quota.hasQuota(a, other, false) {
 			failf("%s went to %s, but has reserved room on %s", a.Key, n.id, other.id)
 		}
 		if hasSharedRoom(a, other) && c.ranks.nodeOrder(other, n) < 0 && !a.app.mayDoubt(other) {

@@ -77,7 +77,7 @@ func (c *timeoutChecks) expireIfWaiting(p *app) {
 
 // checkTimeoutAtRest requires that the timeout of a gang with a booking has run.
 func (c *timeoutChecks) checkTimeoutAtRest(a *ask) {
-	if p := a.app; a.Placeholder && p.timeout < quietTime && c.m.bookingOf(a) != nil && c.quota.hasQuota(a, nil, false) {
+	if p := a.app; a.Placeholder && p.timeout < min(quietTime, c.m.now.Sub(c.m.rebookedAt)) && c.m.bookingOf(a) != nil && c.quota.hasQuota(a, nil, false) {
 		expect(find(c.m.nodes, func(n *node) bool { return c.backfill.hasUnbookedRoom(a, n) && c.room.passes(a, n) }) == nil, "the gang of %s is first in line, but never times out", p.id)
 	}
 }

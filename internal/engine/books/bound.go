@@ -43,7 +43,10 @@ func (a *Ask) Bounds() iter.Seq[Bound] {
 	}
 }
 
-func (a *Ask) isOriginator() bool { return a.Spec.Originator && !a.Spec.Placeholder }
+// isOriginator is false of a gang in line: the share never holds one back, but counts its room.
+func (a *Ask) isOriginator() bool {
+	return a.Spec.Originator && (!a.Spec.Placeholder || a.State == Allocated || a.State == Holding)
+}
 
 // Bounds yields an application's user and group limits, and the queues above it that have
 // a max or a maxapplications.
