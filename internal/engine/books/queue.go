@@ -64,6 +64,10 @@ func (q *Queue) Within(ancestor *Queue) bool {
 	return q == ancestor
 }
 
+// HidesWork reports whether the queue has a bound that can refuse work below it: a max or, at
+// the root, what withheld guarantees leave of the cluster.
+func (q *Queue) HidesWork() bool { return q.Max != nil || q.Above == nil && q.Withheld != nil }
+
 // SuspendedBy returns the nearest suspended queue from q up, or nil.
 func (q *Queue) SuspendedBy() *Queue {
 	for q != nil && !q.Suspended {

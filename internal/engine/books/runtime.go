@@ -2,6 +2,7 @@ package books
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -18,7 +19,7 @@ const (
 type history struct {
 	last, before uint32
 	lastApp      uint64
-	// overran says that the last of its declared run times was outlived, by work that no
+	// overran says that one of its declared run times was lately outlived, by work that no
 	// booking could evict.
 	overran bool
 }
@@ -60,10 +61,11 @@ func (app *App) learn(ran time.Duration) {
 
 // judgeDeclared follows the end of an allocation that declared a run time. Where nothing
 // enforces those, a stream of work that outlives them would starve a booking. So they
-// count as estimates until one is kept.
+// count as estimates until one is kept while no booking has been put off.
 func (app *App) judgeDeclared(a *Ask) {
 	b := app.books
-	app.history.overran = a.DeclaredEnd().Add(time.Second) < b.Env.Now && !b.mayBeCutShort(a)
+	app.history.overran = a.DeclaredEnd().Add(time.Second) < b.Env.Now && !b.mayBeCutShort(a) ||
+		app.history.overran && slices.ContainsFunc(b.Bookings.Owned.Items, func(k *Booking) bool { return k.Upkeep.Slips > 0 })
 }
 
 // reestimate updates Estimate. Only the application's own asks and ends call for it, so

@@ -46,7 +46,7 @@ type Calendar struct {
 	readyAt                  uint64 // the index's count of gains at that time
 	// revisesFirst follows a reload, which leaves bookings without their quota until they are revised.
 	revisesFirst bool
-	// queuesToBook have a max that may hide work from a search of the whole tree.
+	// queuesToBook have a bound that may hide work from a search of the whole tree.
 	queuesToBook collections.Roster[*books.Queue]
 	// largest is the backlog's, with what searches for room have learnt about it.
 	largest demand.Size
@@ -83,7 +83,7 @@ func (c *Calendar) Wake(kinds books.Kinds) {
 
 // WatchMax follows a queue whose usage or demand has moved.
 func (c *Calendar) WatchMax(q *books.Queue) {
-	if q.Max != nil && c.books.Bookings.AreMadeAhead() {
+	if q.HidesWork() && c.books.Bookings.AreMadeAhead() {
 		c.queuesToBook.Add(q)
 	}
 }

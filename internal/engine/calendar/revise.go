@@ -38,7 +38,7 @@ func (c *Calendar) Revise() bool {
 		k := bookings.OnNodes.Items[c.turn%bookings.OnNodes.Len()]
 		revisable := c.mayBook(k.Owner)
 		if slices.ContainsFunc(k.Upkeep.Unsampled, func(bound books.Bound) bool { return c.isCrowded(k, bound) }) {
-			k.Upkeep.Unsampled = nil // what will end under that limit matters now
+			c.stale, c.turn = c.stale-1, c.turn+1 // what will end under that limit matters now
 			c.revise(k)
 			return true
 		}
@@ -73,7 +73,7 @@ func (c *Calendar) planMatters(k *books.Booking) bool {
 
 // isCrowded reports whether a booking's part of a bound could keep some other ask out.
 func (c *Calendar) isCrowded(k *books.Booking, bound books.Bound) bool {
-	return !books.FitsBeside(c.books.Backlog.Largest, k.Owner.Shape.Size.Get, bound.Room)
+	return !books.FitsBeside(c.books.Backlog.Largest, bound.Charge(k.Owner).Get, bound.Room)
 }
 
 func takeLast(bookings *collections.Roster[*books.Booking]) (k *books.Booking) {

@@ -52,7 +52,7 @@ func (f *Finder) probeRound(class *books.Class) {
 	}
 	probing.Earned = 0
 	barred := slices.Collect(nodes.Set(class.Barred).All)
-	for budget = min(budget, class.Members.Len()*len(barred)); budget > 0 && class.Members.Len() > 0; budget-- {
+	for pairs := class.Members.Len() * len(barred); min(budget, pairs) > 0 && class.Members.Len() > 0; budget, pairs = budget-1, pairs-1 {
 		// Member and node both advance, so that a change on either side is met early.
 		members, turn := class.Members.Items, probing.Turn
 		a := members[turn%len(members)]
@@ -60,6 +60,9 @@ func (f *Finder) probeRound(class *books.Class) {
 		f.probe(class, a, barred[(turn%len(members)+turn/len(members))%len(barred)])
 		if fresh := probing.Newcomers; len(fresh) > 0 && turn%2 == 0 && a.Class() == class {
 			f.probe(class, a, fresh[turn/2%len(fresh)])
+		}
+		if a.Class() != class {
+			pairs = class.Members.Len()*len(barred) + 1 // its leaving has shuffled the turns
 		}
 	}
 	if len(barred) > 0 {

@@ -129,7 +129,7 @@ func (l *Line) refreshBranch(br *branch) {
 		l.relieve(br)
 	}
 	br.UpdateWithheld()
-	if br.Policy.QuotaPreemptionDelay > 0 || br.Pools.Len() > 0 || br.Max != nil && b.Bookings.AreMadeAhead() {
+	if br.Policy.QuotaPreemptionDelay > 0 || br.Pools.Len() > 0 || br.HidesWork() && b.Bookings.AreMadeAhead() {
 		b.Changes.Rekeyed = append(b.Changes.Rekeyed, br.Queue)
 	}
 	if l.ranks.usesDRF {
