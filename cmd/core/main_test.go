@@ -191,6 +191,13 @@ func TestStateSurvivesKill(t *testing.T) {
 	refused(t, dir, "is damaged", args...)
 }
 
+func TestWarnsOfNoStorageBeforeAnyShimComes(t *testing.T) {
+	t.Parallel()
+	p := start(t, t.TempDir())
+	p.awaitLog("the history of usage will not survive")
+	p.terminate()
+}
+
 func TestTLS(t *testing.T) {
 	t.Parallel()
 	dir, authority := t.TempDir(), testcert.New(t)

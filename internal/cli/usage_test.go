@@ -130,6 +130,7 @@ func TestTheRoutesFilterAndSortForTheDashboard(t *testing.T) {
 		"/history?from=2000-01&parent=ROOT&daily=true&offset=1":        "2: root.ops",
 		"/history?from=2000-01&by=user&sort=memory&daily=true&limit=1": "2: bob",
 		"/history?from=2000-01&name=root.Lab":                          "1: root.lab",
+		"/history?from=2000-01&limit=2":                                "3: root+ root.lab",
 		"/shares?parent=root":                                          "2: root.ops root.lab",
 		"/shares?by=user&name=ada":                                     "1: ada",
 		"/budgets":                                                     "3: bob lab root.lab",
@@ -139,11 +140,16 @@ func TestTheRoutesFilterAndSortForTheDashboard(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var page view.Page[struct{ Name string }]
+		var page view.Page[struct {
+			Name   string
+			Splits bool
+		}]
 		err = errors.Join(json.NewDecoder(response.Body).Decode(&page), response.Body.Close())
 		got := fmt.Sprint(page.Total, ":")
 		for _, item := range page.Items {
-			got += " " + item.Name
+			if got += " " + item.Name; item.Splits {
+				got += "+"
+			}
 		}
 		if err != nil || got != want {
 			t.Errorf("%s gave %q, %v; want %q", address, got, err, want)

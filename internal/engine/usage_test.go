@@ -279,7 +279,12 @@ func TestPlanShowsWhomABudgetWouldStop(t *testing.T) {
 		plans, err := c.source().Plan(t.Context(), file)
 		if err != nil || len(plans) != 1 || len(plans[0].Stops) != stops || len(plans[0].OverLimit) != stops ||
 			plans[0].Queues[0].Settings[0].New != fmt.Sprintf("%d vcore hours a month, then wait", hours) {
-			t.Errorf("the plan for %d hours is %+v (%v)", hours, plans, err)
+			t.Fatalf("the plan for %d hours is %+v (%v)", hours, plans, err)
+		}
+		for _, excess := range plans[0].OverLimit {
+			if want := "queue root.a would have spent its budget for the month: 12 of 12 vcore hours"; excess.Text != want {
+				t.Errorf("the plan says %q, not %q", excess.Text, want)
+			}
 		}
 	}
 }

@@ -34,10 +34,16 @@ func (h *historian) load(from *store.Store) error {
 		return fmt.Errorf("reading the stored usage: %w", err)
 	}
 	m.engine.RestoreUsage(ledgers)
-	if !h.durable {
-		m.log.Warn("there is no storage for state, so the history of usage will not survive a restart, and budgets will then start again from zero")
-	}
+	m.registry.WarnUnlessDurable()
 	return nil
+}
+
+// WarnUnlessDurable says, once, that usage is kept only in memory. The first registration
+// calls it, since a program may attach its storage until then.
+func (r *Registry) WarnUnlessDurable() {
+	if !r.options.Store.IsDurable() && !r.warned.Swap(true) {
+		r.options.Logger.Warn("there is no storage for state, so the history of usage will not survive a restart, and budgets will then start again from zero")
+	}
 }
 
 // keepSaving runs until the registration ends.

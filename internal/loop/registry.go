@@ -49,10 +49,10 @@ type Registry struct {
 	newGroupSource func() groupSource
 
 	// managers is replaced whole, under mu, so that updates read it without a lock.
-	managers      atomic.Pointer[map[string]*Manager]
-	stopped       atomic.Bool
-	registrations atomic.Uint64
-	mu            sync.Mutex // never held while waiting for a loop
+	managers        atomic.Pointer[map[string]*Manager]
+	stopped, warned atomic.Bool
+	registrations   atomic.Uint64
+	mu              sync.Mutex // never held while waiting for a loop
 
 	reloading   sync.Mutex
 	defaultFile atomic.Pointer[queueFile]

@@ -30,6 +30,8 @@ type History struct {
 // Consumer is one queue, user or group. A queue's figures take in its subtree.
 type Consumer struct {
 	Name string `json:"name"`
+	// Splits says that queues below it have a part in its figures.
+	Splits bool `json:"splits,omitempty"`
 	Consumption
 	// Days is there only if it was asked for, and leaves out idle days.
 	Days []Day `json:"days,omitempty"`

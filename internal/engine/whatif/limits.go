@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/engine/books"
 	"github.com/allot-scheduler/allot/internal/inspect"
 	"github.com/allot-scheduler/allot/internal/resource"
-	"github.com/allot-scheduler/allot/internal/usage"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -46,11 +47,7 @@ func (t *Trial) excesses() []view.Excess {
 	}
 	for _, b := range t.budgets {
 		if len(b.Spent) > 0 {
-			where := " on " + b.Queue
-			if b.Kind == usage.Queue {
-				where = ""
-			}
-			text := fmt.Sprintf("%s %s would have spent its budget%s: %s", b.Kind, b.Name, where, budgetText(&b.Budget))
+			text := strings.ReplaceAll(books.DescribeBudget(&b, "would have spent"), "`", "")
 			excesses = append(excesses, view.Excess{Kind: view.Kind(b.Kind), Name: b.Name, Queue: b.Queue, Text: text})
 		}
 	}

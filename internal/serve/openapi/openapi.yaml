@@ -647,6 +647,7 @@ components:
       required: [name, hours, seconds]
       properties:
         name: {type: string}
+        splits: {type: boolean, description: "`splits` says that queues below it have a part in its figures."}
         hours: {$ref: "#/components/schemas/Hours"}
         seconds: {type: object, additionalProperties: {type: integer}, description: "`seconds` holds exact integers, which may need more than 64 bits."}
         days: {type: array, items: {$ref: "#/components/schemas/Day"}, description: "`days` is there only if it was asked for, and leaves out idle days."}

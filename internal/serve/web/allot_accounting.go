@@ -112,12 +112,16 @@ func (l listing) consumers(c *call, query usage.Query) (page view.Page[view.Cons
 	if err != nil {
 		return page, err
 	}
+	parents := map[string]bool{}
+	for i := 0; query.By == usage.Queue && i < len(rows); i++ {
+		parents[inspect.ParentPath(rows[i].Name)] = true
+	}
 	rows = slices.DeleteFunc(rows, func(row usage.Row) bool { return !l.keeps(c, row.Name) })
 	if by := c.query.Get("sort"); by != "" {
 		slices.SortStableFunc(rows, func(a, b usage.Row) int { return cmp.Compare(b.Used[by].Float(), a.Used[by].Float()) })
 	}
 	page = pageOf(l, rows, func(row *usage.Row) view.Consumer {
-		return view.Consumer{Name: row.Name, Consumption: consumptionOf(row.Used)}
+		return view.Consumer{Name: row.Name, Splits: parents[row.Name], Consumption: consumptionOf(row.Used)}
 	})
 	if !query.Daily || len(page.Items) == 0 {
 		return page, nil

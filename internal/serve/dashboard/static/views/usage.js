@@ -93,7 +93,7 @@ function historyTable({ by, parent, resource, history }, resources) {
   return table([
     {
       title: "Name", width: "28%",
-      cell: ({ name }) => [linkTo(by, name), parent && [" ", h("a", { class: "quiet", href: changed({ parent: name }), "aria-label": `Split ${name} among its queues` }, "split")]],
+      cell: ({ name, splits }) => [linkTo(by, name), parent && splits && [" ", h("a", { class: "quiet", href: changed({ parent: name }), "aria-label": `Split ${name} among its queues` }, "split")]],
     },
     ...used.map((name) => ({ title: hourUnit(name), kind: "number", cell: (row) => hours(name, amountOf(row.hours, name) ?? 0) })),
   ], history.items, ({ name }) => name);
