@@ -276,7 +276,8 @@ func (e *editor) noteExcess(stepBegan time.Time) {
 func (e *editor) noteMembers(a *ask) {
 	if a.Placeholder {
 		p := a.app
-		p.lastMember, p.mayBeKnown, p.silent, p.membersChanged = e.m.now, false, false, true
+		hasClaims := find(p.members, func(b *ask) bool { return b.hold != noHold }) != nil
+		p.lastMember, p.mayBeKnown, p.silent, p.membersChanged = e.m.now, hasClaims, false, true
 	}
 }
 

@@ -86,7 +86,8 @@ func (c *reasonChecks) judge(a *ask, reason msg.Reason) (holds bool, phrase stri
 		holds, phrase = judgeUsage(whole.size, q.max, q.consumed().plus(q.claimed))
 		return holds, "`" + q.path + "` is at its max: " + phrase
 	case msg.RequiredNode:
-		return a.RequiredNode != "" && len(roomy) == 0, "`" + a.RequiredNode + "`"
+		// A swap onto another node uses no reserved room.
+		return a.RequiredNode != "" && (len(roomy) == 0 || c.m.awaitsSwap(a) && !c.backfill.hasUnbookedRoom(a, roomy[0])), "`" + a.RequiredNode + "`"
 	case msg.NoNodes:
 		return len(c.m.nodes) == 0, ""
 	case msg.TooLarge:

@@ -39,7 +39,7 @@ type restChecks struct {
 // quietTime. Unless the resource manager is deaf, it confirms every release and
 // submits each victim again.
 func (c *restChecks) runUntilQuiet(deaf bool) {
-	quietAt, evictions := c.m.now.Add(quietTime), c.log.reached[evicted]
+	quietAt, mostEvictions := c.m.now.Add(quietTime), c.log.reached[evicted]+20+5*len(c.m.asks)
 	for round := 0; ; round++ {
 		expect(round < maxRounds, "the scheduler never comes to rest")
 		before := c.log.progress
@@ -49,7 +49,7 @@ func (c *restChecks) runUntilQuiet(deaf bool) {
 				c.manager.confirm(a, true)
 			}
 		}
-		expect(c.log.reached[evicted]-evictions <= 20+5*len(c.m.asks), "evictions do not come to an end")
+		expect(c.log.reached[evicted] <= mostEvictions, "evictions do not come to an end")
 		if c.log.progress == before {
 			// The end of a window can start a gang's timeout, so it counts as progress too.
 			for _, k := range c.m.windows {

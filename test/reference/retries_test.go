@@ -83,8 +83,12 @@ func (c *predicateChecks) checkRetriesCame() {
 	}
 	c.log.reachIf(len(refused) > fewRefused, manyRefused)
 	c.m.tally()
+	delay := longestRetryDelay
+	if len(refused) > fewRefused { // asks and nodes take turns, 8 to a round
+		delay *= time.Duration(1 + max(len(refused), len(c.m.nodes))/8)
+	}
 	for _, a := range refused {
-		isDue := c.m.now.Sub(a.asked) > longestRetryDelay && (a.RequiredNode != "" || c.m.now.Sub(c.m.refusedPlaced) > movingTime+longestRetryDelay)
+		isDue := c.m.now.Sub(a.asked) > delay && (a.RequiredNode != "" || c.m.now.Sub(c.m.refusedPlaced) > movingTime+longestRetryDelay)
 		if isDue && a.hold == noHold && !a.Placeholder && !c.m.mayBackOff(a.app) && c.backfill.canRun(a, false) {
 			failf("%s could run, but has not been retried for %v", a.Key, c.m.now.Sub(a.asked))
 		}

@@ -100,8 +100,16 @@ func (s *Bookings) charged(a *Ask) {
 			if s.books.ExpectedEnd(a) <= q.booking.Start {
 				q.count(a)
 			}
+			if k := q.booking; slices.Contains(k.Upkeep.Unsampled, bound) && k.Crowds(bound) {
+				s.Due.Add(k) // what will end under that limit matters now
+			}
 		}
 	}
+}
+
+// Crowds reports whether the booking's part of a bound could keep some other ask out.
+func (k *Booking) Crowds(bound Bound) bool {
+	return !FitsBeside(k.books.Backlog.Largest, bound.Charge(k.Owner).Get, bound.Room)
 }
 
 // unclaimed follows the end of a hold, which kept quota from the owners of bookings too.

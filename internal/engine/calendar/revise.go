@@ -37,7 +37,7 @@ func (c *Calendar) Revise() bool {
 	for c.stale = min(c.stale, bookings.OnNodes.Len()); c.stale > 0; {
 		k := bookings.OnNodes.Items[c.turn%bookings.OnNodes.Len()]
 		revisable := c.mayBook(k.Owner)
-		if slices.ContainsFunc(k.Upkeep.Unsampled, func(bound books.Bound) bool { return c.isCrowded(k, bound) }) {
+		if slices.ContainsFunc(k.Upkeep.Unsampled, k.Crowds) {
 			c.stale, c.turn = c.stale-1, c.turn+1 // what will end under that limit matters now
 			c.revise(k)
 			return true
@@ -62,18 +62,13 @@ func (c *Calendar) Revise() bool {
 func (c *Calendar) planMatters(k *books.Booking) bool {
 	b := c.books
 	for bound := range k.Owner.Bounds() {
-		if c.isCrowded(k, bound) {
+		if k.Crowds(bound) {
 			return true // its part of that limit may hide work from the search below
 		}
 	}
 	return b.Running.Overdue.Len() > 0 || b.Pools.Count > 0 || nil != c.line.First(b.Queues.Root, line.Goal{Admits: func(q *books.Queue, d demand.Demand) bool {
 		return !b.Gate.Check(&books.Request{Demand: d, Queue: q, Waived: books.Booked}).Refused() && b.Nodes.HasRoom(d.Size)
 	}})
-}
-
-// isCrowded reports whether a booking's part of a bound could keep some other ask out.
-func (c *Calendar) isCrowded(k *books.Booking, bound books.Bound) bool {
-	return !books.FitsBeside(c.books.Backlog.Largest, bound.Charge(k.Owner).Get, bound.Room)
 }
 
 func takeLast(bookings *collections.Roster[*books.Booking]) (k *books.Booking) {

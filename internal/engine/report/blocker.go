@@ -108,6 +108,8 @@ func (p *Reporter) promiseAgainst(a *books.Ask, request *books.Request) blockage
 	}
 	if k := cmp.Or(b.Room.Keeper(request.Size, a.Term()), keeperOfReservedRoom(a)); k != nil {
 		return blockage{kind: msg.Booked, booking: k}
+	} else if a.Clashes() {
+		return blockage{kind: msg.Predicates}
 	}
 	return blockage{kind: msg.NodeRoom}
 }
