@@ -110,6 +110,7 @@ func (e *entry) setQuota(in *msg.SetQuota) {
 func (e *entry) followQuota(q *books.Queue) {
 	b := e.books
 	b.Changes.Note(books.SettingsChanged)
+	b.Bookings.FollowMax(q)
 	e.preemptor.Consider(q, b.Env.Now)
 	if q.Policy.AppOrder == config.Fair {
 		for _, app := range q.Apps.Items {

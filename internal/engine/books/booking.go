@@ -255,8 +255,12 @@ func (s *Bookings) Doubts(a *Ask) bool {
 		return false
 	}
 	for bound := range a.Bounds() {
-		if quotas := s.quotasOf(bound); len(quotas) > 0 && quotas[0].booking.Owner.Outranks(a) {
-			return true
+		for k := range s.Under(bound) {
+			if k.Owner.Outranks(a) {
+				return true
+			} else if !k.Owner.IsRemainder() {
+				break // those after it are in order of priority
+			}
 		}
 	}
 	return slices.ContainsFunc(s.OnNodes.Items, func(k *Booking) bool { return k.Owner.Outranks(a) })

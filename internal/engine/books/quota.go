@@ -112,6 +112,15 @@ func (k *Booking) Crowds(bound Bound) bool {
 	return !FitsBeside(k.books.Backlog.Largest, bound.Charge(k.Owner).Get, bound.Room)
 }
 
+// FollowMax has the bookings in a leaf planned again that have no part of its max yet.
+func (s *Bookings) FollowMax(leaf *Queue) {
+	for _, k := range s.Owned.Items {
+		if k.Owner.App.Queue == leaf && leaf.Max != nil && !slices.ContainsFunc(leaf.quotas, func(q *quota) bool { return q.booking == k }) {
+			s.Due.Add(k)
+		}
+	}
+}
+
 // unclaimed follows the end of a hold, which kept quota from the owners of bookings too.
 func (s *Bookings) unclaimed(a *Ask) {
 	for bound := range a.Bounds() {

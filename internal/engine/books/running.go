@@ -12,6 +12,8 @@ type Running struct {
 	books *Books
 	// Overdue have outlived their declared run time. The calendar adds them.
 	Overdue collections.Roster[*Ask]
+	// Leaving has been told to stop, and has no successor.
+	Leaving collections.Roster[*Ask]
 }
 
 // Add books a loose ask on a node. It checks nothing and tells nobody.
@@ -112,7 +114,7 @@ func (s *Running) charge(a *Ask) {
 		app.grown = true
 	}
 	if a.IsLeaving() {
-		chargeLeaving(a)
+		s.chargeLeaving(a)
 	}
 	b.Changes.TouchApp(app)
 	b.Changes.Note(WorkStarted)
@@ -141,6 +143,7 @@ func (s *Running) uncharge(a *Ask) {
 		app.Used.Sub(size)
 	}
 	if a.IsLeaving() {
+		s.Leaving.Remove(a)
 		a.Node.Leaving.Sub(size)
 		app.Queue.Release(queues.Leaving, size)
 	}
@@ -156,7 +159,8 @@ func (s *Running) uncharge(a *Ask) {
 	}
 }
 
-func chargeLeaving(a *Ask) {
+func (s *Running) chargeLeaving(a *Ask) {
+	s.Leaving.Add(a)
 	a.Node.Leaving.Add(a.Size.Vector)
 	a.App.Queue.Charge(queues.Leaving, a.Size.Vector)
 }
@@ -168,7 +172,7 @@ func (s *Running) Dismiss(a *Ask, why msg.Termination) {
 	b.preserveAsk(a)
 	s.tallyStanding(a, -1)
 	if a.Dismissed, a.Dismissal = true, why; a.IsLeaving() {
-		chargeLeaving(a)
+		s.chargeLeaving(a)
 	}
 	if b.Bookings.AnyStakes() {
 		b.Bookings.stir(a.Node)

@@ -78,12 +78,26 @@ func (r *request) cutShort(proposal *books.Proposal) {
 	}
 	for _, need := range plan.Quotas {
 		size := need.Bound.Charge(a)
-		take(need.Ending, lackUnder(need.Bound, size, size), func(other *books.Ask) resource.Vector { return need.Bound.FreedBy(other, a.App.Queue) })
+		if lack := lackUnder(need.Bound, size, size); len(lack) > 0 {
+			take(r.withAllLeaving(need), lack, func(other *books.Ask) resource.Vector { return need.Bound.FreedBy(other, a.App.Queue) })
+		}
 	}
 	if victims.Len() > 0 && enough {
 		proposal.Evict, proposal.Why = victims.Items, msg.Preempted
 		proposal.Message = fmt.Sprintf("Preempted for outliving its declared run time, in the way of %s from application %s in %s", a.Spec.Key, a.App.ID, a.App.Queue.Path)
 	}
+}
+
+// withAllLeaving returns the work that a booking counts on under a bound, which is a sample,
+// and the rest of what is leaving there.
+func (r *request) withAllLeaving(need books.QuotaNeed) []*books.Ask {
+	work := slices.DeleteFunc(slices.Clone(need.Ending), (*books.Ask).IsLeaving)
+	for _, a := range r.books.Running.Leaving.Items {
+		if need.Bound.Counts(a) {
+			work = append(work, a)
+		}
+	}
+	return work
 }
 
 func lackOn(n *books.Node, need resource.Vector) (lack resource.Vector) {

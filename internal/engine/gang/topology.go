@@ -44,7 +44,7 @@ func (g *Gangs) findTogether(lead *books.Ask) (plan Placements, settled bool) {
 	if level == nil {
 		return nil, false
 	}
-	if k := lead.Booking(); k != nil && !slices.ContainsFunc(k.Stakes.Items, func(s *books.Stake) bool { return !lead.MayShare(s.Node, k.Stakes.Items[0].Node) }) {
+	if k := lead.Booking(); k != nil && b.Gate.Admits(lead) && !slices.ContainsFunc(k.Stakes.Items, func(s *books.Stake) bool { return !lead.MayShare(s.Node, k.Stakes.Items[0].Node) }) {
 		if plan, _ = g.sketch(lead, asBooked(k)); plan != nil {
 			return plan, true
 		}

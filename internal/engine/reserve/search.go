@@ -65,8 +65,8 @@ func (t *Table) Next() *books.Ask {
 	}
 	for range o.queues.Items {
 		o.next %= o.queues.Len()
-		if s := t.firstFor(o.queues.Items[o.next]); s != nil {
-			return s.Head
+		if a := t.firstFor(o.queues.Items[o.next]); a != nil {
+			return a
 		}
 		o.next++
 	}
@@ -74,7 +74,7 @@ func (t *Table) Next() *books.Ask {
 	return nil
 }
 
-func (t *Table) firstFor(owner *books.Queue) *books.Shape {
+func (t *Table) firstFor(owner *books.Queue) *books.Ask {
 	for i := range owner.IdlePools.Items {
 		at := (owner.NextPool + i) % owner.IdlePools.Len()
 		pool := owner.IdlePools.Items[at]
@@ -87,11 +87,23 @@ func (t *Table) firstFor(owner *books.Queue) *books.Shape {
 				}
 				return false
 			},
-			Accepts: func(s *books.Shape) bool { return (s.Gang || pool.Serves(s.Head)) && t.books.CanRun(s.Head) },
+			Accepts: func(s *books.Shape) bool {
+				a := firstOn(pool.Node, s)
+				return a != nil && (s.Gang || pool.Serves(a)) && t.books.CanRun(a)
+			},
 		}); s != nil {
 			owner.NextPool = at
-			return s
+			return firstOn(pool.Node, s)
 		}
 	}
 	return nil
+}
+
+// firstOn returns the first of a shape's asks that requires no other node than n, or nil.
+func firstOn(n *books.Node, s *books.Shape) *books.Ask {
+	a := s.Head
+	for !s.Gang && a != nil && a.Spec.RequiredNode != "" && a.Spec.RequiredNode != n.ID {
+		a = a.Next
+	}
+	return a
 }
