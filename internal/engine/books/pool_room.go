@@ -37,6 +37,16 @@ func (n *Node) CouldServe(a *Ask) bool {
 	return false
 }
 
+// CouldServe reports whether any node on which room is reserved for an ask could serve it.
+func (s *Pools) CouldServe(a *Ask) bool {
+	for q := a.App.Queue; q != nil; q = q.Above {
+		if slices.ContainsFunc(q.Pools.Items, func(p *Pool) bool { return p.Node.CouldServe(a) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // keepsOwnersPools reports whether work in a leaf would draw reserved room that the owner
 // of the stake could use too, and leave it short.
 func (s *Stake) keepsOwnersPools(size resource.Vector, leaf *Queue, t Term) bool {

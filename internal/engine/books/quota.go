@@ -139,13 +139,16 @@ func (s *Bookings) loosen(bound Bound) {
 // counts against a max, and may leave too little of it for an owner that waits for a narrower limit.
 func (s *Bookings) loosenBesideIdle(leaf *Queue) {
 	for q := leaf; q != nil; q = q.Above {
-		if q.Max == nil || q.Idle.IsZero() || FitsBeside(s.books.Backlog.Largest, q.Idle.Get, q.Max.Lookup) {
-			continue
+		if q.Max != nil && !q.Idle.IsZero() && !FitsBeside(s.books.Backlog.Largest, q.Idle.Get, q.Max.Lookup) {
+			s.loosenWithin(q)
 		}
-		for _, k := range s.Owned.Items {
-			if k.Owner.App.Queue.Within(q) {
-				s.Loosened.Add(k)
-			}
+	}
+}
+
+func (s *Bookings) loosenWithin(q *Queue) {
+	for _, k := range s.Owned.Items {
+		if k.Owner.App.Queue.Within(q) {
+			s.Loosened.Add(k)
 		}
 	}
 }

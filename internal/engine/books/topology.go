@@ -209,6 +209,7 @@ func (s *Levels) rescope(app *App) {
 		keepsHold := a.State == Holding && a.Exclusion(a.Extra().Hold.Node) == ""
 		if a.IsPending() && a.State != Loose && a.State != AwaitingSwap && a.Topology() != nil && !keepsHold {
 			s.books.Classes.Move(a, nil)
+			a.forgetFailures()
 		}
 	}
 }

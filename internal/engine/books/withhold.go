@@ -25,6 +25,9 @@ func (q *Queue) UpdateWithheld() {
 		q.Above.childrenWithhold.Sub(q.Withheld)
 		q.Above.childrenWithhold.Add(withheld)
 	}
+	if len(withheld) < len(q.Withheld) {
+		q.books.Bookings.loosenWithin(q) // a resource is no longer limited by what is withheld
+	}
 	q.Withheld = withheld
 }
 

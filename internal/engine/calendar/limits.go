@@ -27,7 +27,7 @@ type limits struct {
 	start books.Instant
 	// taken says that another booking waits for one of those already.
 	taken bool
-	// hopeless says that withheld guarantees would leave too little even if all work ended.
+	// hopeless says that withheld guarantees or reservations would leave too little even if all work ended.
 	hopeless bool
 }
 
@@ -71,10 +71,16 @@ func measureLimits(b *books.Books, a *books.Ask, mayDisplace func(*books.Booking
 		if l.bounds = append(l.bounds, under); len(lack) > 0 {
 			l.short, l.taken = append(l.short, bound), l.taken || awaited
 			l.start = max(l.start, l.whenFreed(under))
-			l.hopeless = l.hopeless || bound.Rule == books.Withholding && !under.frees(lackUnder(bound, size, size), l.leaf)
+			l.hopeless = l.hopeless || mayNeverAdmit(b, bound, a) && !under.frees(lackUnder(bound, size, size), l.leaf)
 		}
 	}
 	return l
+}
+
+// mayNeverAdmit reports whether some of the work under a bound frees nothing for a when it
+// ends: its room goes back to a withheld guarantee, or to a reservation that a cannot use.
+func mayNeverAdmit(b *books.Books, bound books.Bound, a *books.Ask) bool {
+	return bound.Rule == books.Withholding || bound.Queue != nil && bound.Rule == 0 && b.Pools.Count > 0 && !b.Pools.CouldServe(a)
 }
 
 // lackUnder is what a bound has too little of for need, in the resources of size.

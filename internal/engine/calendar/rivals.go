@@ -153,8 +153,12 @@ func (s *scan) tryOlderThan(a *books.Ask) bool {
 	if mayPassOlderAsks(a) {
 		rivals = behind.rivals(a.App.Queue, behind.couldRun, true)
 	}
-	for limit := range a.App.Account.Limits() {
-		rivals = append(rivals, behind.rivalsBehind(limit)...)
+	for bound := range a.Bounds() {
+		if bound.Limit != nil {
+			rivals = append(rivals, behind.rivalsBehind(bound.Limit)...)
+		} else if !books.FitsBeside(s.books.Backlog.Largest, a.Shape.Size.Get, bound.Room) {
+			rivals = append(rivals, behind.rivals(bound.Queue, behind.couldRun, false)...)
+		}
 	}
 	return slices.ContainsFunc(rivals, func(older *books.Ask) bool {
 		return !older.Shape.Size.FitsIn(a.Shape.Size.Vector) && s.deservesBefore(older, a) && s.try(older)
