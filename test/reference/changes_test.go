@@ -238,6 +238,7 @@ func (e *editor) releaseAll(p *app, why msg.Termination) {
 func (e *editor) removeApp(p *app) {
 	e.releaseAll(p, msg.Stopped)
 	e.m.apps = without(e.m.apps, p)
+	e.forgetIfUnused(p.payer())
 	delete(e.m.suspended, p.id)
 }
 

@@ -103,6 +103,14 @@ func (e *editor) advance(to time.Time) {
 	e.m.countBudgets()
 }
 
+// forgetIfUnused follows the end of an application. A payer who was never charged leaves no record.
+func (e *editor) forgetIfUnused(gone payer) {
+	if !slices.ContainsFunc(e.m.apps, func(p *app) bool { return p.payer() == gone }) &&
+		!slices.ContainsFunc(e.m.history.charges, func(c *charge) bool { return c.payer == gone }) {
+		delete(e.m.history.lastEnd, gone)
+	}
+}
+
 // noteEnd follows the end of an ask, or of its old size.
 func (e *editor) noteEnd(a *ask) {
 	if a.app != nil && a.stage == allocated {

@@ -33,11 +33,11 @@ type Booking struct {
 	Bets      Bets
 	Upkeep    Upkeep
 
-	books      *Books
-	quotas     []*quota
-	shortages  [][]demand.Shortage // for each part of the owner
-	scattered  []demand.Shortage
-	unpackedAt uint64
+	books     *Books
+	quotas    []*quota
+	shortages [][]demand.Shortage // for each part of the owner
+	scattered []demand.Shortage
+	unpacked  demand.Shortage
 }
 
 // Bets counts the applications that backfilled on an estimate, on a booking's nodes or

@@ -203,7 +203,7 @@ func (r *Room) NoteFailureToPack(size *demand.Size, t Term) {
 		failure.After, failure.Needs = int64(t.End)-1, t.Needs
 	}
 	if t.Own != nil {
-		t.Own.unpackedAt = failure.Gains
+		t.Own.unpacked = failure
 	}
 	size.Shortages = append(slices.DeleteFunc(size.Shortages, func(s demand.Shortage) bool { return s.Gains != failure.Gains }), failure)
 }
@@ -211,7 +211,7 @@ func (r *Room) NoteFailureToPack(size *demand.Size, t Term) {
 func (r *Room) failedToPack(size *demand.Size, t Term) bool {
 	gains := r.books.Nodes.Index.Gains
 	if t.Own != nil {
-		return t.Own.unpackedAt == gains
+		return t.Own.unpacked.Gains == gains && holdsFor(&t.Own.unpacked, t)
 	}
 	return slices.ContainsFunc(size.Shortages, func(s demand.Shortage) bool { return s.Gains == gains && holdsFor(&s, t) })
 }
