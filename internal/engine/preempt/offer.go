@@ -66,9 +66,25 @@ func (h *hunt) price(n *books.Node) *offer {
 		}
 	}
 	if best != nil {
+		best = h.reuseQuotaVictims(best, candidates, lack)
 		best.candidates = candidates
 	}
 	return best
+}
+
+// reuseQuotaVictims returns an offer in which those that o takes for the quota make the room
+// as well, if that costs less, and else o.
+func (h *hunt) reuseQuotaVictims(o *offer, candidates []victim, lack resource.Vector) *offer {
+	if len(o.elsewhere) == 0 {
+		return o
+	}
+	takenAnyway := slices.DeleteFunc(slices.Clone(candidates), func(v victim) bool { return !includes(o.elsewhere, v.ask) })
+	if victims, covered := h.cover(takenAnyway, lack, o.contended); covered {
+		if other := h.withQuota(o.node, victims, o.contended); other != nil && other.toll.lessThan(o.toll) {
+			return other
+		}
+	}
+	return o
 }
 
 // mayUse reports whether a member could be seated on n, if victims made the room.
