@@ -89,17 +89,18 @@ func (c *Calendar) Protect(next *books.Ask, nodes []books.Placement, passedOver 
 
 // mayPassOlderAsks reports whether an ask owes its place in line to its application's age.
 // In a FIFO queue, an early application's endless new asks would starve a later one's old
-// ask. So they would among one user's applications under the usage order.
+// ask. So they would among one user's applications under the usage order. And where a reload
+// has left a queue both applications and children, the applications always come first.
 func mayPassOlderAsks(a *books.Ask) bool {
 	leaf := a.App.Queue
 	order := leaf.Policy.AppOrder
-	return (order == config.FIFO || order == config.Usage) && leaf.Apps.Len() > 1 && a.Created > a.App.Submitted
+	return (order == config.FIFO || order == config.Usage) && leaf.Apps.Len() > 1 && a.Created > a.App.Submitted || leaf.Children.Len() > 0
 }
 
 // isPassedBy reports whether an ask has waited longer than next, in a leaf whose order puts
-// it behind next only for the age of their applications.
+// it behind next only for the age of their applications, or below that leaf.
 func isPassedBy(a, next *books.Ask) bool {
-	return a.OlderThan(next) && (next.App.Queue.Policy.AppOrder == config.FIFO || a.App.User == next.App.User)
+	return a.OlderThan(next) && (next.App.Queue.Policy.AppOrder == config.FIFO || a.App.User == next.App.User || a.App.Queue != next.App.Queue)
 }
 
 // hasRoomForAllBeside reports whether some other node surely has room for any plain ask that waits.
