@@ -268,6 +268,7 @@ func (sh *shim) catchUp() {
 		case e.Detail == events.NodeReservation:
 			if a := sh.m.ask(e.Reference); a != nil && a.hold != noHold {
 				sh.log.note(e.Reference, "lets go of", e.Object)
+				sh.log.progress++ // the room may start a gang's timeout
 				sh.evictions.closeHunt()
 				sh.unheld, a.hold, a.held = append(sh.unheld, endedHold{a, a.hold, a.held}), noHold, nil
 			}
