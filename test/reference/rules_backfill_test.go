@@ -124,6 +124,9 @@ func (rs *backfillRules) keptOn(a *ask, n *node) (least, most amounts) {
 	return least, most
 }
 
+// leastSample is how much of the work under a limit a plan is sure to look at.
+const leastSample = 8
+
 // quotaKept returns a booking whose quota an ask is sure to take, and one whose quota it may.
 func (rs *backfillRules) quotaKept(a *ask) (sure, may *booking) {
 	if len(rs.m.bookings) == 0 {
@@ -145,7 +148,11 @@ func (rs *backfillRules) quotaKept(a *ask) (sure, may *booking) {
 		}
 		for _, k := range under {
 			must, might := rs.yields(a, k)
-			surelyFreed, mayBeFreed := rs.freedBy(a, k, func(work *ask) bool { return work.stage == allocated && b.covers(work.app) })
+			isUnder := func(work *ask) bool { return work.stage == allocated && work.app != nil && b.covers(work.app) }
+			surelyFreed, mayBeFreed := rs.freedBy(a, k, isUnder)
+			if len(filter(rs.m.asks, isUnder)) > leastSample {
+				surelyFreed = amounts{}
+			}
 			// One that waits for a narrower limit leaves the wider ones alone. One whose owner a reload
 			// has left no way to run is about to end.
 			if must && own == nil && rs.mayEverRun(k.owner) && (len(k.needs) > 0 || b.isFirstFor(k.owner.app) && !k.owner.Originator && !rs.m.withholds()) && !b.max.admits(size, b.used.plus(k.owner.whole().size.beyond(mayBeFreed))) {

@@ -96,20 +96,33 @@ func (s *Bookings) Under(bound Bound) iter.Seq[*Booking] {
 // charged follows the start of an allocation while any ask has a booking.
 func (s *Bookings) charged(a *Ask) {
 	for bound := range a.Bounds() {
+		var needed resource.Sum
 		for _, q := range s.quotasOf(bound) {
-			if s.books.ExpectedEnd(a) <= q.booking.Start {
+			k := q.booking
+			if s.books.ExpectedEnd(a) <= k.Start {
 				q.count(a)
 			}
-			if k := q.booking; slices.Contains(k.Upkeep.Unsampled, bound) && k.Crowds(bound) {
+			if needed.Add(bound.Charge(k.Owner)); slices.Contains(k.Upkeep.Unsampled, bound) && s.crowds(bound, &needed) {
 				s.Due.Add(k) // what will end under that limit matters now
 			}
 		}
 	}
 }
 
-// Crowds reports whether the booking's part of a bound could keep some other ask out.
+// Crowds reports whether the booking's part of a bound, with the parts of those that precede
+// it, could keep some other ask out.
 func (k *Booking) Crowds(bound Bound) bool {
-	return !FitsBeside(k.books.Backlog.Largest, bound.Charge(k.Owner).Get, bound.Room)
+	var needed resource.Sum
+	for other := range k.books.Bookings.Under(bound) {
+		if needed.Add(bound.Charge(other.Owner)); other == k {
+			break
+		}
+	}
+	return k.books.Bookings.crowds(bound, &needed)
+}
+
+func (s *Bookings) crowds(bound Bound, needed *resource.Sum) bool {
+	return !FitsBeside(s.books.Backlog.Largest, needed.Get, bound.Room)
 }
 
 // FollowMax has the bookings in a leaf planned again that have no part of its max yet.
