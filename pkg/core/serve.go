@@ -75,6 +75,7 @@ func (c *Core) serveGRPC() error {
 		return fmt.Errorf("gRPC: %w", err)
 	}
 	c.grpcAddr = listener.Addr().String()
+	c.registry.WarnUnlessDurable() // a remote shim may come at any time, so no storage is attached later
 	c.grpc = rpc.New(rpc.Options{Scheduler: remote{c.proxy, c}, Logger: c.log.Named("grpc"), TLS: policy.TLS, Token: policy.Token})
 	c.serve("gRPC", listener, policy, func() error { return c.grpc.Serve(listener) })
 	return nil

@@ -15,7 +15,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/allot-scheduler/allot/internal/demo"
-	"github.com/allot-scheduler/allot/internal/loop"
 	"github.com/allot-scheduler/allot/internal/serve/listen"
 	"github.com/allot-scheduler/allot/pkg/core"
 )
@@ -42,7 +41,6 @@ func (f *flags) run(ctx context.Context, out, log io.Writer) error {
 	}
 	defer c.Stop()
 	f.announce(out, c)
-	loop.RegistryOf(c).WarnUnlessDurable()
 
 	logger := options.Logger.Named("server")
 	if f.grpcAddr == "" && !f.demo {
