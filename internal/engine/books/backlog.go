@@ -145,7 +145,7 @@ func (s *Backlog) unfile(a *Ask) {
 	}
 }
 
-// AwaitNode sets an ask aside until the node that it requires joins or grows.
+// AwaitNode sets an ask aside until the node that it requires joins, or has more that it could use.
 func (s *Backlog) AwaitNode(a *Ask) {
 	s.ForgetVeto(a)
 	s.SetAside(a, AwaitingNode)

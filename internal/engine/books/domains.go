@@ -75,11 +75,5 @@ func (r *Room) isStillScattered(s *demand.Shortage, l *Level, size *demand.Size,
 
 // couldEverFitOneDomain is CouldEverAdmit for a gang that must run within a level.
 func (r *Room) couldEverFitOneDomain(l *Level, size *demand.Size) bool {
-	if layout := r.books.Nodes.Layout; size.Ceiling.Layout != layout {
-		size.Ceiling = demand.Ceiling{Layout: layout}
-		if slices.ContainsFunc(l.Domains, func(d *Domain) bool { return r.slack(d.Nodes, size, (*Node).mostPlaces) >= 0 }) {
-			size.Ceiling.Places = 1
-		}
-	}
-	return size.Ceiling.Places > 0
+	return slices.ContainsFunc(l.Domains, func(d *Domain) bool { return r.slack(d.Nodes, size, (*Node).mostPlaces) >= 0 })
 }

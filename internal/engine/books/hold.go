@@ -54,7 +54,9 @@ type Holds struct {
 	All   collections.Roster[*Hold]
 	// Listed orders the holds whose asks would take room on any node.
 	Listed sorter.Order[*Hold]
-	due    collections.FIFO[*Hold]
+	// Begun counts all that there have been.
+	Begun uint64
+	due   collections.FIFO[*Hold]
 }
 
 // Start sets a pending ask aside with a hold on n.
@@ -66,6 +68,7 @@ func (s *Holds) Start(a *Ask, n *Node, kind HoldKind) *Hold {
 	h.entry.Client, a.Edit().Hold = h, h
 	n.Holds = append(n.Holds, h)
 	s.All.Add(h)
+	s.Begun++
 	b.Nodes.Index.Take(&n.Node, nodes.Held, a.Size.Vector)
 	a.App.Queue.Charge(queues.Claimed, a.Size.Vector)
 	a.App.Account.Claim(a.Size.Vector)
@@ -142,11 +145,13 @@ func (s *Holds) NextDue() *Hold {
 	return nil
 }
 
-// HasQuota reports whether a holder is within its limits. It disregards all claims, its
-// own included.
+// waivedForHolders takes in all claims, the holder's own included.
+const waivedForHolders = AllRules &^ Max
+
+// HasQuota reports whether a holder is within its limits.
 func (s *Holds) HasQuota(h *Hold) bool {
 	request := h.Ask.Request()
-	request.Waived = AllRules &^ Max
+	request.Waived = waivedForHolders
 	return !s.books.Gate.Check(&request).Refused()
 }
 

@@ -164,11 +164,12 @@ func (s *Pools) draw(a *Ask) {
 }
 
 func (s *Pools) undraw(a *Ask) {
-	if a.extra == nil {
+	if len(a.Extra().Draws) == 0 {
 		return
 	}
 	for _, d := range a.extra.Draws {
 		s.addIdle(d.From, d.Amount)
 	}
+	s.books.Backlog.wakeRequiring(a.extra.Draws[0].From.Pool.Node.ID)
 	a.extra.Draws = nil
 }

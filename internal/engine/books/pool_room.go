@@ -113,6 +113,9 @@ func (s *Pools) Find(a *Ask, accept func(*Node) bool) *Node {
 		return nil
 	}
 	request := a.MemberRequest()
+	if a.State == Holding && !a.Spec.Placeholder {
+		request.Waived = waivedForHolders
+	}
 	for q := a.App.Queue; q != nil; q = q.Above {
 		for i := range q.IdlePools.Items {
 			at := (q.NextPool + i) % q.IdlePools.Len()

@@ -96,13 +96,13 @@ func (s *Bookings) Under(bound Bound) iter.Seq[*Booking] {
 // charged follows the start of an allocation while any ask has a booking.
 func (s *Bookings) charged(a *Ask) {
 	for bound := range a.Bounds() {
-		var needed resource.Sum
-		for _, q := range s.quotasOf(bound) {
-			k := q.booking
+		quotas := s.quotasOf(bound)
+		for i, uncrowded := 0, s.uncrowded(bound); i < len(quotas); i++ {
+			k := quotas[i].booking
 			if s.books.ExpectedEnd(a) <= k.Start {
-				q.count(a)
+				quotas[i].count(a)
 			}
-			if needed.Add(bound.Charge(k.Owner)); slices.Contains(k.Upkeep.Unsampled, bound) && s.crowds(bound, &needed) {
+			if i >= uncrowded && slices.Contains(k.Upkeep.Unsampled, bound) {
 				s.Due.Add(k) // what will end under that limit matters now
 			}
 		}
@@ -112,17 +112,20 @@ func (s *Bookings) charged(a *Ask) {
 // Crowds reports whether the booking's part of a bound, with the parts of those that precede
 // it, could keep some other ask out.
 func (k *Booking) Crowds(bound Bound) bool {
-	var needed resource.Sum
-	for other := range k.books.Bookings.Under(bound) {
-		if needed.Add(bound.Charge(other.Owner)); other == k {
-			break
-		}
-	}
-	return k.books.Bookings.crowds(bound, &needed)
+	s := &k.books.Bookings
+	return slices.ContainsFunc(s.quotasOf(bound)[s.uncrowded(bound):], func(q *quota) bool { return q.booking == k })
 }
 
-func (s *Bookings) crowds(bound Bound, needed *resource.Sum) bool {
-	return !FitsBeside(s.books.Backlog.Largest, needed.Get, bound.Room)
+// uncrowded counts the first bookings under a bound that, all together, leave room for any other ask.
+func (s *Bookings) uncrowded(bound Bound) (count int) {
+	var needed resource.Sum
+	for k := range s.Under(bound) {
+		if needed.Add(bound.Charge(k.Owner)); !FitsBeside(s.books.Backlog.Largest, needed.Get, bound.Room) {
+			break
+		}
+		count++
+	}
+	return count
 }
 
 // FollowMax has the bookings in a leaf planned again that have no part of its max yet.

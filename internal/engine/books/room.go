@@ -233,7 +233,28 @@ func (r *Room) CouldEverAdmit(size *demand.Size) bool {
 		}
 	}
 	level := r.books.Levels.Within(size)
-	return level == nil || r.couldEverFitOneDomain(level, size)
+	if level == nil && len(size.Parts) < 2 {
+		return true
+	}
+	if size.Ceiling.Layout != all.Layout {
+		size.Ceiling = demand.Ceiling{Layout: all.Layout}
+		if !slices.ContainsFunc(size.Parts, func(part demand.Part) bool { return r.isCrowdedOut(part, size) }) && (level == nil || r.couldEverFitOneDomain(level, size)) {
+			size.Ceiling.Places = 1
+		}
+	}
+	return size.Ceiling.Places > 0
+}
+
+// isCrowdedOut keeps the parts of a gang from each counting the same places: a member takes
+// at least one place of every size that is no larger than its own.
+func (r *Room) isCrowdedOut(part demand.Part, gang *demand.Size) bool {
+	rivals := demand.Part{Size: &demand.Size{Vector: part.Size.Vector}}
+	for _, other := range gang.Parts {
+		if part.Size.FitsIn(other.Size.Vector) {
+			rivals.Count += other.Count
+		}
+	}
+	return rivals.Count > part.Count && r.countCeiling(rivals).Places < rivals.Count
 }
 
 func (r *Room) countCeiling(part demand.Part) demand.Ceiling {

@@ -56,7 +56,7 @@ func (n *Node) Booked() *Stake {
 func (n *Node) KeptByWindows(a *Ask) (kept resource.Vector) {
 	for _, stake := range n.Stakes {
 		switch {
-		case stake.Booking.Owner != nil || !stake.Booking.Binds(a.Term()):
+		case stake.Booking.Owner != nil || stake.Booking.Until <= a.App.books.Env.Now || !stake.Booking.Binds(a.Term()):
 		case stake.Closes():
 			return n.Capacity
 		default:

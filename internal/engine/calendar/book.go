@@ -29,6 +29,9 @@ func (r *request) mayDisplace(k *books.Booking) bool {
 	return owner != a && a.Precedes(owner) && (a.IsRemainder() || a.Overrides(owner) || r.upgrade || r.exclusive && !k.Exclusive && a.OlderThan(owner))
 }
 
+// takesOver reports whether an ask would take another's booking, whatever kind either had.
+func takesOver(a, other *books.Ask) bool { return a.Overrides(other) && a.Precedes(other) }
+
 // firstOnNodes returns the asks whose nodes an exclusive booking must leave alone. One
 // booking to a node pool keeps the most room open to backfill.
 func (r *request) firstOnNodes() (first []*books.Ask) {
@@ -40,7 +43,12 @@ func (r *request) firstOnNodes() (first []*books.Ask) {
 			first = append(first, k.Owner)
 		}
 	}
-	return append(first, r.ahead...)
+	for _, other := range r.ahead {
+		if !takesOver(r.ask, other) {
+			first = append(first, other)
+		}
+	}
+	return first
 }
 
 // shadows reports whether work of one size could use every node that another could.
@@ -214,7 +222,7 @@ func (r *request) displaced(plan *books.Promise, limits *limits) []*books.Bookin
 	}
 	for _, under := range limits.bounds {
 		for k := range b.Bookings.Under(under.Bound) {
-			if a.Overrides(k.Owner) && a.Precedes(k.Owner) && (slices.Contains(limits.short, under.Bound) || b.Bookings.KeeperOf(under.Bound, a) != nil) {
+			if takesOver(a, k.Owner) && (slices.Contains(limits.short, under.Bound) || b.Bookings.KeeperOf(under.Bound, a) != nil) {
 				ended.Add(k)
 			}
 		}

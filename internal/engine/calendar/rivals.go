@@ -301,12 +301,12 @@ func (s *scan) isOvertaken(a *books.Ask) bool {
 
 func (s *scan) overridesAnOwner(a *books.Ask) bool {
 	for bound := range a.Bounds() {
-		if k := s.books.Bookings.KeeperOf(bound, a); k != nil && a.Overrides(k.Owner) && a.Precedes(k.Owner) {
+		if k := s.books.Bookings.KeeperOf(bound, a); k != nil && takesOver(a, k.Owner) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(s.books.Bookings.OnNodes.Items, func(k *books.Booking) bool {
-		return a.Overrides(k.Owner) && a.Precedes(k.Owner) &&
+		return takesOver(a, k.Owner) &&
 			slices.ContainsFunc(k.Stakes.Items, func(stake *books.Stake) bool { return stake.Node.CouldUse(a.Shape.Size) })
 	})
 }

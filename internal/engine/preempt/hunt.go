@@ -180,7 +180,7 @@ func (h *hunt) findLeastToll() bool {
 	if covered && h.least.lessThan(tollOf(victims)) {
 		h.least = tollOf(victims)
 	}
-	return covered && h.right.entitles(h.right.quotaLack)
+	return covered && h.right.entitles(h.right.quotaLack) || h.right.dependsOnNode()
 }
 
 // searchNodes prices one more node, or tries the best so far.

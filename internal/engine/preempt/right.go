@@ -139,6 +139,12 @@ func (r *right) entitles(contended resource.Vector) bool {
 	})
 }
 
+// dependsOnNode reports whether the guarantee names nothing that the quota lacks. That is the
+// strict case, unless a node also lacks something that it does name.
+func (r *right) dependsOnNode() bool {
+	return r.ground == byGuarantee && !r.quotaLack.Overlaps(r.guarantor.Guaranteed)
+}
+
 // isPrey reports whether any work of a leaf could be taken.
 func (r *right) isPrey(leaf *books.Queue) bool {
 	if leaf.Standings.IsEmpty() || leaf.Policy.PreemptionDisabled || !leaf.Within(r.scope) {

@@ -18,7 +18,8 @@ type owners struct {
 // sleep says that no work could use its pools, and nothing has changed since.
 type sleep struct {
 	asleep bool
-	gains  uint64 // the index's count at that time
+	// These are the counts at that time. An ask with a hold is bound by fewer limits.
+	gains, holds uint64
 }
 
 func (o *owners) wake() { o.usual.asleep, o.leftovers.asleep = false, false }
@@ -49,7 +50,8 @@ func (t *Table) Next() *books.Ask {
 	if b.Gate.TakesLeftovers {
 		search = &o.leftovers
 	}
-	if b.Pools.Count == 0 || search.asleep && search.gains == b.Nodes.Index.Gains {
+	present := sleep{true, b.Nodes.Index.Gains, b.Holds.Begun}
+	if b.Pools.Count == 0 || *search == present {
 		return nil
 	}
 	for _, h := range b.Holds.All.Items {
@@ -70,7 +72,7 @@ func (t *Table) Next() *books.Ask {
 		}
 		o.next++
 	}
-	*search = sleep{true, b.Nodes.Index.Gains}
+	*search = present
 	return nil
 }
 
@@ -78,6 +80,7 @@ func (t *Table) firstFor(owner *books.Queue) *books.Ask {
 	for i := range owner.IdlePools.Items {
 		at := (owner.NextPool + i) % owner.IdlePools.Len()
 		pool := owner.IdlePools.Items[at]
+		var a *books.Ask
 		if s := t.line.First(owner, line.Goal{
 			Admits: func(q *books.Queue, d demand.Demand) bool {
 				for _, part := range d.Size.EachPart {
@@ -88,12 +91,12 @@ func (t *Table) firstFor(owner *books.Queue) *books.Ask {
 				return false
 			},
 			Accepts: func(s *books.Shape) bool {
-				a := firstOn(pool.Node, s)
+				a = firstOn(pool.Node, s)
 				return a != nil && (s.Gang || pool.Serves(a)) && t.books.CanRun(a)
 			},
 		}); s != nil {
 			owner.NextPool = at
-			return firstOn(pool.Node, s)
+			return a
 		}
 	}
 	return nil
