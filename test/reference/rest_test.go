@@ -40,7 +40,7 @@ type restChecks struct {
 // submits each victim again.
 func (c *restChecks) runUntilQuiet(deaf bool) {
 	quietAt, mostEvictions := c.m.now.Add(quietTime), c.log.reached[evicted]+20+5*len(c.m.asks)
-	for round := 0; ; round++ {
+	for round, progressAt := 0, c.m.now; ; round++ {
 		expect(round < maxRounds, "the scheduler never comes to rest")
 		before := c.log.progress
 		c.manager.runAll()
@@ -61,14 +61,31 @@ func (c *restChecks) runUntilQuiet(deaf bool) {
 				quietAt = reported
 			}
 			if !c.m.now.Before(quietAt) {
-				return
+				if !c.awaitsProbe(progressAt) {
+					return
+				}
+				quietAt, round = c.m.now.Add(quietTime), 0
 			}
 			c.engine.idle(quietAt)
 		}
 		if c.log.progress != before {
-			quietAt = c.m.now.Add(quietTime)
+			quietAt, progressAt = c.m.now.Add(quietTime), c.m.now
 		}
 	}
+}
+
+// awaitsProbe reports whether a refusal has lapsed that probes may not have reached since a
+// time. With many refused asks, each pair of an ask and a node has its turn, 8 to a round.
+func (c *restChecks) awaitsProbe(since time.Time) bool {
+	refused := filter(c.m.asks, func(a *ask) bool { return a.refused && a.stage == pending })
+	if len(refused) <= fewRefused || c.m.now.Sub(since) > longestRetryDelay*time.Duration(len(refused)*len(c.m.nodes)/8) {
+		return false
+	}
+	c.m.tally()
+	room := c.backfill.room
+	return slices.ContainsFunc(refused, func(a *ask) bool {
+		return slices.ContainsFunc(a.refusers, func(n *node) bool { return room.hasRoom(a, n) && room.passes(a, n) })
+	})
 }
 
 // checkAtRest lets the scheduler do all that it will, and checks what it leaves.
