@@ -56,7 +56,7 @@ linters:
           files:
             - "${config-path}/internal/{engine,loop}/**"
             - "${config-path}/pkg/scheduler/**"
-            - "${config-path}/internal/{config,demand,events,inspect,msg,resource,store,suggest,usage,version,view}/**"
+            - "${config-path}/internal/{config,demand,events,inspect,msg,prefetch,resource,store,suggest,usage,version,view}/**"
             - "${config-path}/pkg/{queues,sorter,ugm}/**"
             - "!$test"
           deny:
@@ -139,7 +139,7 @@ linters:
           list-mode: lax
           files:
             - "${config-path}/internal/engine/{collections,nodes}/**"
-            - "${config-path}/internal/{config,demand,events,inspect,msg,resource,store,suggest,usage,version,view}/**"
+            - "${config-path}/internal/{config,demand,events,inspect,msg,prefetch,resource,store,suggest,usage,version,view}/**"
             - "${config-path}/pkg/{queues,sorter,ugm}/**"
             - "!$test"
           deny:

@@ -15,9 +15,9 @@ type Entry[T any] struct {
 	// What a move reads of the entries on its way comes first, to span the fewest cache lines.
 	left, right, parent *Entry[T]
 	key                 Key
-	keyStore            [4]int64
-	rank                uint32 // heap order of the treap
-	below               digest // of the subtree; made only when a search needs it
+	keyStore            [7]int64 // enough for the usual keys
+	rank                uint32   // heap order of the treap
+	below               digest   // of the subtree; made only when a search needs it
 
 	Client   T
 	order    *Order[T]

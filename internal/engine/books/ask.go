@@ -7,6 +7,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/demand"
 	"github.com/allot-scheduler/allot/internal/msg"
+	"github.com/allot-scheduler/allot/internal/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -133,6 +134,12 @@ func (a *Ask) Extra() *Extra {
 }
 
 var noExtra Extra
+
+// Prefetch has the processor load what placing an ask that is in line will read.
+func (a *Ask) Prefetch() {
+	prefetch.Whole(a.Spec)
+	prefetch.Whole(a.Next)
+}
 
 // IsPending reports whether the ask still waits for a decision.
 func (a *Ask) IsPending() bool { return a.State < Swapping }

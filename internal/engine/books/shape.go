@@ -26,11 +26,12 @@ func (s *Shape) Demand() demand.Demand { return s.App.Complete(s.demand()) }
 // Shape is a run of one application's pending asks with the same key, oldest first.
 // A job of a thousand equal tasks is one shape, and costs a search one look.
 type Shape struct {
+	// The entry comes first, so that a walk through the order reads the fewest cache lines.
+	entry sorter.Entry[*Shape]
 	ShapeKey
 	AskList
-	App   *App
-	entry sorter.Entry[*Shape]
-	pin   *demand.Pin[*Shape] // in its queue's BySize
+	App *App
+	pin *demand.Pin[*Shape] // in its queue's BySize
 	// Setback follows a search for victims that no ask of it could pass. Preemption keeps it.
 	Setback *Setback
 	// Signalled counts its asks that the autoscaler has heard of.
@@ -151,6 +152,7 @@ func (s *Shape) take(a *Ask) {
 			delete(app.openShapes, s.ShapeKey)
 		}
 	case wasHead:
+		s.Head.Prefetch()
 		s.rekey()
 	}
 }

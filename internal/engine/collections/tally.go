@@ -8,11 +8,13 @@ import (
 // maxRun is the most values that a tally moves to add or drop one.
 const maxRun = 128
 
-// Tally counts how often each value occurs. The zero value is empty.
+// Tally counts how often each value occurs. The zero value is empty. It must not be copied.
 type Tally[T cmp.Ordered] struct {
 	// The values are in sorted runs, none of them empty. top is the highest run, and for
 	// most tallies the only one.
-	top   run[T]
+	top run[T]
+	// store holds top while that is one value, so that reading it costs no second miss of the cache.
+	store [1]tallied[T]
 	lower []run[T]
 }
 
@@ -46,6 +48,9 @@ func (t *Tally[T]) Add(value T, count int) {
 }
 
 func (t *Tally[T]) addAnywhere(value T, count int) {
+	if t.top == nil {
+		t.top = t.store[:0]
+	}
 	at, r := t.runFor(value)
 	i, found := r.find(value)
 	if !found {

@@ -18,6 +18,7 @@ func (s *search) head(br *branch) *books.Shape {
 			return nil
 		}
 		s.books.Env.Stats.QueueVisits++
+		scout(&br.childOrder)
 		br = child
 	}
 	if br.full || br.Policy.AppOrder == config.Random {

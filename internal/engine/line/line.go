@@ -62,11 +62,11 @@ type branch struct {
 
 // place is an application's part of the line.
 type place struct {
+	entry    sorter.Entry[*place]
 	app      *books.App
 	branch   *branch
 	priority collections.Vote[int32] // in its queue's tally
-	entry    sorter.Entry[*place]
-	lane     *lane // nil while it has nothing to offer
+	lane     *lane                   // nil while it has nothing to offer
 	// limitedBy holds the parts of the account that have refused it, and so names its lane.
 	limitedBy ugm.Account
 	floating  bool

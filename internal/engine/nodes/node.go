@@ -2,7 +2,11 @@
 // the first node, in policy order, with room for a size.
 package nodes
 
-import "github.com/allot-scheduler/allot/internal/resource"
+import (
+	"unsafe"
+
+	"github.com/allot-scheduler/allot/internal/resource"
+)
 
 // Ledger names one use of a node's capacity.
 type Ledger uint8
@@ -31,6 +35,9 @@ type Node struct {
 	setAside bool
 	taken    [ledgers]resource.Sum
 }
+
+// placementBytes is how much of a node a placement reads: up to the ledger of allocations.
+const placementBytes = unsafe.Offsetof(Node{}.taken) + unsafe.Sizeof(resource.Sum{})
 
 // Taken returns one of the node's ledgers, for reading only.
 func (n *Node) Taken(ledger Ledger) *resource.Sum { return &n.taken[ledger] }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/demand"
+	"github.com/allot-scheduler/allot/internal/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -138,6 +139,9 @@ func (s *Search) advance(l *list, at *cursor) {
 			}
 			if tighten = false; eligible && s.index.bySlot[row.slot].room.Covers(s.size) {
 				at.found = row
+				if at.row < len(c.rows) { // the next search is likely to end there
+					prefetch.Start(s.index.bySlot[c.rows[at.row].slot], placementBytes)
+				}
 				return
 			}
 		}
