@@ -33,6 +33,7 @@ type restChecks struct {
 	autoscaler *autoscalerChecks
 	ledger     *ledgerChecks
 	manager    *manager
+	shim       *shim
 }
 
 // runUntilQuiet follows the deadlines until there has been no progress for
@@ -64,7 +65,7 @@ func (c *restChecks) runUntilQuiet(deaf bool) {
 				if !c.awaitsProbe(progressAt) {
 					return
 				}
-				quietAt, round = c.m.now.Add(quietTime), 0
+				quietAt, round, c.shim.predicateCalls = c.m.now.Add(quietTime), 0, 0
 			}
 			c.engine.idle(quietAt)
 		}
@@ -82,9 +83,11 @@ func (c *restChecks) awaitsProbe(since time.Time) bool {
 		return false
 	}
 	c.m.tally()
-	room := c.backfill.room
+	room, quota := c.backfill.room, c.backfill.quota
 	return slices.ContainsFunc(refused, func(a *ask) bool {
-		return slices.ContainsFunc(a.refusers, func(n *node) bool { return room.hasRoom(a, n) && room.passes(a, n) })
+		return slices.ContainsFunc(a.refusers, func(n *node) bool {
+			return room.hasRoom(a, n) && room.passes(a, n) && quota.hasQuota(a, n, false)
+		})
 	})
 }
 

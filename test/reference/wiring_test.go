@@ -58,7 +58,7 @@ func newWorld(engine engine, now time.Time, trace io.Writer) *world {
 	runner := &runner{engine: engine, m: m, log: log, quota: quota, room: room, backfill: backfill, ranks: ranks, outcomes: outcomes, manager: manager}
 	rest := &restChecks{
 		engine: engine, m: m, log: log, backfill: backfill, victims: victims, shares: shares, bookings: bookings, swaps: swaps,
-		timeouts: timeouts, overruns: overruns, reasons: reasons, autoscaler: autoscaler, ledger: ledger, manager: manager,
+		timeouts: timeouts, overruns: overruns, reasons: reasons, autoscaler: autoscaler, ledger: ledger, manager: manager, shim: shim,
 	}
 	return &world{
 		engine: engine, m: m, log: log, edit: edit, predicates: predicates, outcomes: outcomes, reasons: reasons,

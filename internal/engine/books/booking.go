@@ -258,7 +258,7 @@ func (s *Bookings) Doubts(a *Ask) bool {
 		for k := range s.Under(bound) {
 			if k.Owner.Outranks(a) {
 				return true
-			} else if !k.Owner.IsRemainder() {
+			} else if !k.Owner.IsRemainder() && !s.books.Queues.useOffsets {
 				break // those after it are in order of priority
 			}
 		}

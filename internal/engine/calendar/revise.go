@@ -66,7 +66,8 @@ func (c *Calendar) planMatters(k *books.Booking) bool {
 			return true // its part of that limit may hide work from the search below
 		}
 	}
-	return b.Running.Overdue.Len() > 0 || b.Pools.Count > 0 || nil != c.line.First(b.Queues.Root, line.Goal{Admits: func(q *books.Queue, d demand.Demand) bool {
+	// Nor does that search find work that reserved room serves, or that a spent budget sends last.
+	return b.Running.Overdue.Len() > 0 || b.Pools.Count > 0 || b.Budgets.RunningLast > 0 || nil != c.line.First(b.Queues.Root, line.Goal{Admits: func(q *books.Queue, d demand.Demand) bool {
 		return !b.Gate.Check(&books.Request{Demand: d, Queue: q, Waived: books.Booked}).Refused() && b.Nodes.HasRoom(d.Size)
 	}})
 }

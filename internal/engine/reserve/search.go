@@ -80,7 +80,6 @@ func (t *Table) firstFor(owner *books.Queue) *books.Ask {
 	for i := range owner.IdlePools.Items {
 		at := (owner.NextPool + i) % owner.IdlePools.Len()
 		pool := owner.IdlePools.Items[at]
-		var a *books.Ask
 		if s := t.line.First(owner, line.Goal{
 			Admits: func(q *books.Queue, d demand.Demand) bool {
 				for _, part := range d.Size.EachPart {
@@ -91,12 +90,12 @@ func (t *Table) firstFor(owner *books.Queue) *books.Ask {
 				return false
 			},
 			Accepts: func(s *books.Shape) bool {
-				a = firstOn(pool.Node, s)
+				a := firstOn(pool.Node, s)
 				return a != nil && (s.Gang || pool.Serves(a)) && t.books.CanRun(a)
 			},
 		}); s != nil {
 			owner.NextPool = at
-			return a
+			return firstOn(pool.Node, s)
 		}
 	}
 	return nil
