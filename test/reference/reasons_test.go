@@ -49,7 +49,8 @@ func (c *reasonChecks) checkReason(a *ask) msg.Blocker {
 	if !holds || !strings.Contains(reason.Text, phrase) {
 		failf("the reason "+string(reason.Blocker)+" is false of %s: %q should say %q", a.Key, reason.Text, phrase)
 	}
-	if k := c.m.bookingOf(a); k != nil && (len(k.needs) > 0 || !c.m.withholds()) && a.isUniform() && !c.m.paused && c.m.queues[0].claimed.isZero() && reason.Blocker != msg.Backoff && reason.Blocker != msg.Withheld && reason.Blocker != msg.Originators {
+	// Withheld guarantees may have come to leave an owner no room at all.
+	if c.m.bookingOf(a) != nil && !c.m.withholds() && a.isUniform() && !c.m.paused && c.m.queues[0].claimed.isZero() && reason.Blocker != msg.Backoff && reason.Blocker != msg.Originators {
 		expect(!reason.ExpectedStart.Before(now), "%s has a booking, but is told of no start to come", a.Key)
 	}
 	if owner := c.m.ask(reason.Booking); reason.Blocker == msg.Booked {

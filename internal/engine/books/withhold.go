@@ -27,6 +27,8 @@ func (q *Queue) UpdateWithheld() {
 	}
 	if len(withheld) < len(q.Withheld) {
 		q.books.Bookings.loosenWithin(q) // a resource is no longer limited by what is withheld
+	} else if !q.Withheld.FitsIn(withheld) {
+		q.books.Bookings.loosen(Bound{Queue: q, Rule: Withholding})
 	}
 	q.Withheld = withheld
 }
