@@ -190,18 +190,10 @@ func (h *Hold) AwaitsQuota() bool {
 func (h *Hold) Fits() bool {
 	a, n := h.Ask, h.Node
 	need, ahead := a.Size.Minus(n.ReservedFor(a.App.Queue)), h.Ahead()
-	return !h.MeetsWindow() && !slices.ContainsFunc(a.Size.Vector, func(e resource.Entry) bool {
+	meetsWindow := h.Kind == Claim && n.MeetsWindow(a.Size.Vector, a.Term())
+	return !meetsWindow && !slices.ContainsFunc(a.Size.Vector, func(e resource.Entry) bool {
 		shared := need.Get(e.ID)
 		return shared > 0 && shared > resource.Sub(n.Shared(e.ID), ahead.Get(e.ID)) || e.Amount > n.Free(e.ID)
-	})
-}
-
-// MeetsWindow reports whether a claim has waited so long that its ask would no longer end
-// before a window needs the room.
-func (h *Hold) MeetsWindow() bool {
-	kept := h.Node.KeptByWindows(h.Ask)
-	return h.Kind == Claim && slices.ContainsFunc(h.Ask.Size.Vector, func(e resource.Entry) bool {
-		return kept.Get(e.ID) > 0 && resource.Add(e.Amount, kept.Get(e.ID)) > h.Node.Free(e.ID)
 	})
 }
 

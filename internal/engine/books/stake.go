@@ -53,14 +53,30 @@ func (n *Node) Booked() *Stake {
 }
 
 // KeptByWindows is the room on a node that windows keep from a pending ask.
-func (n *Node) KeptByWindows(a *Ask) (kept resource.Vector) {
+func (n *Node) KeptByWindows(a *Ask) resource.Vector {
+	if n.Stakes == nil {
+		return nil
+	}
+	return n.keptByWindows(a.Term())
+}
+
+// MeetsWindow reports whether claims of some size have waited so long that their work would
+// no longer end before a window needs the room.
+func (n *Node) MeetsWindow(size resource.Vector, t Term) bool {
+	kept := n.keptByWindows(t)
+	return slices.ContainsFunc(size, func(e resource.Entry) bool {
+		return kept.Get(e.ID) > 0 && resource.Add(e.Amount, kept.Get(e.ID)) > n.Free(e.ID)
+	})
+}
+
+func (n *Node) keptByWindows(t Term) (kept resource.Vector) {
 	for _, stake := range n.Stakes {
-		switch {
-		case stake.Booking.Owner != nil || stake.Booking.Until <= a.App.books.Env.Now || !stake.Booking.Binds(a.Term()):
+		switch k := stake.Booking; {
+		case k.Owner != nil || k.Until <= k.books.Env.Now || !k.Binds(t):
 		case stake.Closes():
 			return n.Capacity
 		default:
-			kept = kept.Max(stake.KeptFrom(a.Term()))
+			kept = kept.Max(stake.KeptFrom(t))
 		}
 	}
 	return kept

@@ -209,7 +209,11 @@ func (t *Trial) findHints(create bool) *books.Hints {
 }
 
 func (t *Trial) passesAndLearns(n *books.Node) bool {
+	calls := t.Calls
 	passed := t.Passes(n, true)
+	if t.Calls == calls {
+		return passed // what is known of this ask in advance says nothing about the others
+	}
 	if t.hints == nil && !passed {
 		t.hints = t.findHints(true)
 	}

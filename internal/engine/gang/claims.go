@@ -17,6 +17,7 @@ func (g *Gangs) TryClaims(woken *books.Hold) {
 	b, app := g.books, woken.Ask.App
 	var plan Placements
 	var total resource.Sum
+	var term books.Term // of the member that runs longest
 	needs := map[*books.Node]resource.Vector{}
 	for a := range app.Aside.All() {
 		h := a.Extra().Hold
@@ -32,6 +33,8 @@ func (g *Gangs) TryClaims(woken *books.Hold) {
 		}
 		plan, needs[h.Node] = append(plan, books.Placement{Ask: a, Node: h.Node}), needs[h.Node].Plus(a.Size.Vector)
 		total.Add(a.Size.Vector)
+		own := a.Term()
+		term.End, term.Needs = max(term.End, own.End), term.Needs|own.Needs
 	}
 	request := woken.Ask.Request()
 	request.Size, request.Waived = &demand.Size{Vector: total.Vector()}, books.AllRules&^books.Max
@@ -41,7 +44,7 @@ func (g *Gangs) TryClaims(woken *books.Hold) {
 		return
 	}
 	if refused || slices.ContainsFunc(plan, func(p books.Placement) bool {
-		return !hasFree(p.Node, needs[p.Node], app.Queue) || p.Ask.Extra().Hold.MeetsWindow()
+		return !hasFree(p.Node, needs[p.Node], app.Queue) || p.Node.MeetsWindow(needs[p.Node], term)
 	}) {
 		b.Backlog.Requeue(woken.Ask)
 		return
