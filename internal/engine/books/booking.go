@@ -116,6 +116,8 @@ type Bookings struct {
 	// The calendar empties these. Due must be planned again. Loosened have a part of a
 	// limit under which work or a hold has ended.
 	Due, Loosened collections.Roster[*Booking]
+	// DoubtsAll is set by the line while too much work is doubted to be told from the rest.
+	DoubtsAll bool
 
 	// stirred are the nodes on which work has begun, ended or been told to, while any had a
 	// stake. One more than maxStirred stands for too many to list.
@@ -253,6 +255,8 @@ func (s *Bookings) markDue(k *Booking) {
 func (s *Bookings) Doubts(a *Ask) bool {
 	if s.Owned.Len() == 0 || s.books.Backlog.isOfOnePriority() {
 		return false
+	} else if s.DoubtsAll && a.Booking() == nil {
+		return true
 	}
 	for bound := range a.Bounds() {
 		for k := range s.Under(bound) {

@@ -81,8 +81,9 @@ func (r *request) run() bool {
 			b.Gangs.AtFront.Add(a.App)
 		}
 		return false
-	case limits.start > b.Env.Now && !hadNodes:
-		// The nodes stay open to other queues until it has the quota to use them.
+	case limits.start > b.Env.Now && !hadNodes && !limits.needsReserved:
+		// The nodes stay open to other queues until it has the quota to use them. But quota
+		// that lies in reserved room can only be kept by booking the node.
 		if k == nil && limits.taken {
 			return false
 		} else if k == nil && !r.anyNodeAccepts() {

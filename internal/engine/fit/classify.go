@@ -225,9 +225,10 @@ func (t *Trial) ClassifyGroup(members []*books.Ask) {
 	}
 }
 
-// NotePlacement is called when a pending ask is about to be placed.
+// NotePlacement is called when a pending ask is about to be placed. Only a learnt class
+// counts as moving: asks that share a scope need not be refused alike.
 func (f *Finder) NotePlacement(a *books.Ask) {
-	if class := a.Class(); class != nil {
+	if class := a.Class(); class != nil && !class.HasScope() {
 		class.Probing.PlacedAt = f.books.Env.Now
 		class.Probing.Earned += probesPerPlacement
 	}

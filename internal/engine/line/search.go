@@ -29,7 +29,7 @@ const maxDoubted = 16
 // says that an earlier one may lack only room.
 func (l *Line) Next() (s *books.Shape, passedOver bool) {
 	b, root := l.books, l.books.Queues.Root
-	if l.ranks.stale && l.find(root, Goal{}) == nil {
+	if b.Bookings.DoubtsAll = false; l.ranks.stale && l.find(root, Goal{}) == nil {
 		return nil, l.search.passedOver
 	}
 	if l.catchUp(); l.flowing {
@@ -53,7 +53,7 @@ func (l *Line) Next() (s *books.Shape, passedOver bool) {
 		return looks > maxDoubted || !isKeptBack(s)
 	}})
 	if looks > maxDoubted {
-		l.search.doubts = true
+		b.Bookings.DoubtsAll, l.search.doubts = true, true
 		s = l.First(root, Goal{})
 		l.search.doubts = false
 	}
