@@ -77,6 +77,14 @@ func (a amounts) times(n int64) amounts { return amounts{a[0] * n, a[1] * n, a[2
 func (a amounts) beyond(b amounts) amounts { return a.minus(b).atLeast(amounts{}) }
 
 // fitsIn tests only the resources that a has.
+// only keeps the resources that b has.
+func (a amounts) only(b amounts) amounts {
+	for i := range a {
+		a[i] *= min(1, b[i])
+	}
+	return a
+}
+
 func (a amounts) fitsIn(room amounts) bool {
 	return a[0] <= max(0, room[0]) && a[1] <= max(0, room[1]) && a[2] <= max(0, room[2]) && a[3] <= max(0, room[3])
 }

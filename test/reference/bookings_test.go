@@ -103,9 +103,7 @@ func (c *bookingChecks) checkBooking(k *booking) {
 	expect(!c.m.isHalted(a.app) && !c.m.awaitsSwap(a) && a.hold == noHold, "%s has a booking, but may not start", a.Key)
 	expect(!a.Placeholder || c.m.mayBeKnown(a.app), "%s has a booking while its gang is still coming", a.Key)
 	expect(c.backfill.mayEverRun(a), "%s has a booking, but could never run", a.Key)
-	for q := a.app.queue; q != nil; q = q.parent {
-		expect(q.max.admits(a.whole().size, q.idle), "%s has booked quota that is reserved", a.Key)
-	}
+	confined, _ := c.backfill.quota.confinement(a)
 	if nodes := slices.Collect(maps.Keys(k.needs)); a.requiresRack() && a.isUniform() {
 		expect(shareRack(nodes) && (nodes == nil || a.mayUseRackOf(nodes[0])), "%s has booked nodes outside one rack that it may use", a.Key)
 		c.log.reachIf(len(nodes) > 1, bookedInRack)
@@ -113,6 +111,7 @@ func (c *bookingChecks) checkBooking(k *booking) {
 	var total amounts
 	for n, need := range k.needs {
 		total = total.plus(need)
+		expect(need.only(confined).fitsIn(c.m.reservedInAll(a.app.queue, n)), "%s has booked shared room on %s, for which it could never have the quota", a.Key, n.id)
 		expect(!n.drained && need.fitsIn(n.capacity.minus(n.foreign)), "%s has booked %s, which cannot host it", a.Key, n.id)
 		expect(n.fickle && a.Class == nil || find(a.members(), func(b *ask) bool { return n.taints&b.class == 0 }) != nil, "%s has booked %s, which refuses it", a.Key, n.id)
 	}

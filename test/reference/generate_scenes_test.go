@@ -1,7 +1,7 @@
 package reference
 
 // sceneWriter opens a run with what random steps seldom line up: gangs on an idle cluster,
-// and a contest between two queues on a full one.
+// a contest between two queues on a full one, and a queue that lives in its reserved room.
 type sceneWriter struct {
 	m   *model
 	pen *pen
@@ -26,6 +26,29 @@ func (g *sceneWriter) placeGangs() {
 		g.pen.say("schedule")
 		g.pen.say("remove %s", id)
 	}
+}
+
+// dedicate has a queue whose max is all or nearly all reserved run small work without end,
+// and then a large ask or gang.
+func (g *sceneWriter) dedicate() {
+	nodes, each := g.m.nodes[:min(1+g.pen.IntN(3), len(g.m.nodes))], 2+g.pen.Int64N(3)
+	g.pen.say("queue root.own max=v%d", each*int64(len(nodes))+g.pen.Int64N(2))
+	g.pen.say("reload")
+	for _, n := range nodes {
+		g.pen.say("reserve %s/root.own size=v%d", n.id, each)
+	}
+	small, large := g.pen.fresh("a"), g.pen.fresh("a")
+	g.pen.say("app %s queue=root.own", small)
+	g.pen.say("flow %s size=v1 lasts=%s", small, g.pen.pick("4s", "12s", "4s runtime=10s", "4s runtime=1s"))
+	g.pen.say("run 9s")
+	g.pen.say("app %s queue=root.own", large)
+	key, kind := "", g.pen.sometimes(gangs, 2, "group=t placeholder")
+	for range 1 + g.pen.IntN(len(nodes)) {
+		key = g.pen.fresh("k")
+		g.pen.say("ask %s app=%s size=v%d%s", key, large, each, kind)
+	}
+	g.pen.say("await %s", key)
+	g.pen.say("flow off")
 }
 
 // fill takes nearly all the room with plain work, members of gangs and placeholders.

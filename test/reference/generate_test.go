@@ -131,6 +131,8 @@ func (g *generator) run() {
 		}
 		if g.pen.with(preemption) && (g.pen.with(racked|reclaiming) || g.pen.oneIn(2)) {
 			g.scenes.contest()
+		} else if g.pen.with(reserving) && g.pen.oneIn(3) {
+			g.scenes.dedicate()
 		}
 	}
 	lines := g.pen.scaled(linesPerRun, 4)

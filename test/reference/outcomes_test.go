@@ -13,6 +13,7 @@ var (
 	outlastedFlow     = newMilestone("large ask ran under an endless flow of small work")
 	gangOutlasted     = newMilestone("gang ran under an endless flow of small work")
 	limitOutlasted    = newMilestone("ask or gang ran under an endless flow that filled its limit")
+	confinedOutlasted = newMilestone("ask or gang that only reserved room could hold ran under an endless flow")
 	becameDistrustful = newMilestone("booking stopped trusting estimates")
 )
 

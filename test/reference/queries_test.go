@@ -74,6 +74,22 @@ func (m *model) reservedFor(leaf *queue, n *node) (idle amounts) {
 	return idle
 }
 
+// reservedInAll is what reservedFor would be if no work ran.
+func (m *model) reservedInAll(leaf *queue, n *node) (all amounts) {
+	for _, r := range m.reservations {
+		if r.node != n {
+			continue
+		}
+		if leaf.within(r.queue) {
+			all = all.plus(r.amount)
+		}
+		if r.parent != nil && leaf.within(r.parent.queue) {
+			all = all.minus(r.amount)
+		}
+	}
+	return all
+}
+
 // mayBeAside reports whether an ask may be waiting for a retry or the end of a backoff.
 func (m *model) mayBeAside(a *ask) bool { return isRetried(a) || m.mayBackOff(a.app) }
 

@@ -111,11 +111,12 @@ func (rs *backfillRules) keptOn(a *ask, n *node) (least, most amounts) {
 		}
 		must, may := rs.yields(a, k)
 		surelyFreed, mayBeFreed := rs.freedBy(a, k, func(work *ask) bool { return work.node == n })
+		confined, _ := rs.quota.confinement(k.owner)
 		if must {
-			least = need.beyond(rs.m.reservedFor(k.owner.app.queue, n)).beyond(mayBeFreed)
+			least = need.beyond(confined).beyond(rs.m.reservedFor(k.owner.app.queue, n)).beyond(mayBeFreed)
 		}
 		if may {
-			most = need.beyond(surelyFreed)
+			most = need.beyond(surelyFreed).atLeast(n.capacity.only(confined))
 		}
 	}
 	if _, may := rs.room.isClosed(n, a); may {
@@ -148,6 +149,7 @@ func (rs *backfillRules) quotaKept(a *ask) (sure, may *booking) {
 		}
 		for _, k := range under {
 			must, might := rs.yields(a, k)
+			confined, _ := rs.quota.confinement(k.owner)
 			isUnder := func(work *ask) bool { return work.stage == allocated && work.app != nil && b.covers(work.app) }
 			surelyFreed, mayBeFreed := rs.freedBy(a, k, isUnder)
 			if len(filter(rs.m.asks, isUnder)) > leastSample {
@@ -155,7 +157,7 @@ func (rs *backfillRules) quotaKept(a *ask) (sure, may *booking) {
 			}
 			// One that waits for a narrower limit leaves the wider ones alone. One whose owner a reload
 			// has left no way to run is about to end.
-			if must && own == nil && rs.mayEverRun(k.owner) && (len(k.needs) > 0 || b.isFirstFor(k.owner.app) && !k.owner.Originator && !rs.m.withholds()) && !b.max.admits(size, b.used.plus(k.owner.whole().size.beyond(mayBeFreed))) {
+			if must && own == nil && rs.mayEverRun(k.owner) && (len(k.needs) > 0 || b.isFirstFor(k.owner.app) && !k.owner.Originator && !rs.m.withholds()) && !b.max.admits(size, b.used.plus(k.owner.whole().size.beyond(confined).beyond(mayBeFreed))) {
 				sure = k
 			}
 			if might && !b.max.admits(size, b.used.plus(all.beyond(surelyFreed))) {

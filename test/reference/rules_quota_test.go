@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"slices"
 )
 
@@ -36,6 +37,26 @@ func (rs *quotaRules) boundsOn(p *app) (all []bound) {
 		}
 	}
 	return all
+}
+
+// confinement returns an ask's total in the resources of which reservations leave too little
+// of some max, and the narrowest queue with such a max.
+func (rs *quotaRules) confinement(a *ask) (confined amounts, by *queue) {
+	size := a.whole().size
+	for q := a.app.queue; q != nil && len(rs.m.reservations) > 0; q = q.parent {
+		var reserved amounts
+		for _, r := range rs.m.reservations {
+			if r.node != nil && r.queue.within(q) && (r.parent == nil || !r.parent.queue.within(q)) {
+				reserved = reserved.plus(r.amount)
+			}
+		}
+		for i := range size {
+			if q.max.names[i] && size[i] > 0 && reserved[i] > 0 && size[i]+reserved[i] > q.max.amounts[i] {
+				confined[i], by = size[i], cmp.Or(by, q)
+			}
+		}
+	}
+	return confined, by
 }
 
 // fitTogether reports whether every max, limit and slot above a would admit it

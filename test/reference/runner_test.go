@@ -103,6 +103,7 @@ func (rn *runner) await(a *ask) {
 		return
 	}
 	p, isGang, limited := rn.m.app(rn.outcomes.flow.name()), len(a.members()) > 1, !rn.quota.hasQuota(a.whole(), nil, false)
+	confined, _ := rn.quota.confinement(a)
 	bound := time.Duration(8+len(rn.m.pendingAsks())) * 2 * usualRuntime
 	rn.outcomes.awaited, rn.outcomes.choseFlow = a, 0
 	defer func() { rn.outcomes.awaited = nil }()
@@ -116,6 +117,7 @@ func (rn *runner) await(a *ask) {
 		rn.log.reach(outlastedFlow)
 		rn.log.reachIf(isGang, gangOutlasted)
 		rn.log.reachIf(limited, limitOutlasted)
+		rn.log.reachIf(!confined.isZero(), confinedOutlasted)
 	}
 }
 
@@ -157,10 +159,15 @@ func (rn *runner) isOwedATurn(a *ask) bool {
 			return false
 		}
 	}
+	// What it can have only in reserved room needs none of a max, and no shared room.
+	confined, by := rn.quota.confinement(a)
 	var reserved amounts
 	for _, r := range rn.m.reservations {
-		reserved = reserved.plus(r.amount)
+		if reserved = reserved.plus(r.amount); by != nil && r.node != nil && p.queue.within(r.queue) && !r.queue.within(by) {
+			return false
+		}
 	}
+	shared := a.whole().size.beyond(confined)
 	var withheld, open amounts
 	for _, q := range rn.m.queues {
 		if q.policy.Withhold {
@@ -170,12 +177,16 @@ func (rn *runner) isOwedATurn(a *ask) bool {
 	for _, n := range filter(rn.m.nodes, func(n *node) bool { return !n.drained }) {
 		open = open.plus(n.attainable().minus(n.drawn).atLeast(amounts{}))
 	}
-	return a.whole().size.fitsIn(open.minus(withheld)) &&
-		!slices.ContainsFunc(rn.quota.boundsOn(p), func(b bound) bool { return !b.max.admits(a.whole().size, reserved.plus(withheld)) }) &&
+	return shared.fitsIn(open.minus(withheld)) && rn.backfill.mayEverRun(a) && (by == nil || withheld.isZero()) &&
+		!slices.ContainsFunc(rn.quota.boundsOn(p), func(b bound) bool { return !b.max.admits(shared, reserved.plus(withheld)) }) &&
 		rn.room.plainPlaces(a, func(n *node, size amounts) int64 {
 			if n.drained {
 				return 0
 			}
-			return size.copiesIn(n.attainable().minus(n.drawn))
+			room := n.attainable().minus(n.drawn)
+			if !confined.isZero() && room != room.atLeast(amounts{}) {
+				return 0 // the node has less than is reserved
+			}
+			return size.copiesIn(room.minus(room.only(confined)).plus(rn.m.reservedInAll(p.queue, n).only(confined)))
 		}) >= int64(len(a.members()))
 }

@@ -98,12 +98,19 @@ func (b Bound) Counts(a *Ask) bool {
 }
 
 // Charge is what an ask that is in line, or its gang, would take of the bound's room. That
-// is all of its size, less any idle guarantee that is withheld for its own queues.
+// is all of its size, less any idle guarantee that is withheld for its own queues, and less
+// what it must find in reserved room.
 func (b Bound) Charge(a *Ask) resource.Vector {
-	if b.Rule != Withholding {
-		return a.Shape.Size.Vector
+	charge := a.Shape.Size.Vector
+	if b.Rule == Withholding {
+		charge = b.credit(demand.Demand{Size: a.Shape.Size}, a.App.Queue).Charged()
 	}
-	return b.credit(demand.Demand{Size: a.Shape.Size}, a.App.Queue).Charged()
+	if b.Queue != nil && b.Rule != Originators && !b.Queue.reserved.IsZero() {
+		if reach := a.Reach(); reach.IsConfined() && reach.confiner.Within(b.Queue) {
+			charge = charge.Minus(reach.confined)
+		}
+	}
+	return charge
 }
 
 // credit lowers a demand's charge as the gate does on its way from leaf up to the bound.

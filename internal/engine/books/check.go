@@ -14,6 +14,7 @@ import (
 func (b *Books) CheckPromises() error {
 	c := promiseAudit{Books: b}
 	c.checkQueue(b.Queues.Root)
+	c.checkReserved(b.Queues.Root)
 	for _, quotas := range b.Bookings.byBound {
 		c.checkQuotas(quotas)
 	}
@@ -75,6 +76,29 @@ func (c *promiseAudit) checkQueue(q *Queue) (right originators) {
 			q.originators.count, c.Env.Names.Format(q.originators.used.Vector()), right.count, c.Env.Names.Format(right.used.Vector())))
 	}
 	c.checkQuotas(q.quotas)
+	return right
+}
+
+// checkReserved adds up what is reserved from its two forms: idle, and drawn by work.
+func (c *promiseAudit) checkReserved(q *Queue) (right resource.Sum) {
+	for _, child := range q.Children.Items {
+		below := c.checkReserved(child)
+		right.AddSum(&below)
+	}
+	for _, pool := range q.Pools.Items {
+		right.AddSum(&pool.Idle)
+		for _, a := range pool.Node.Work {
+			for _, d := range a.Extra().Draws {
+				if d.From.Pool == pool {
+					right.Add(d.Amount)
+				}
+			}
+		}
+	}
+	if !q.reserved.Equal(&right) {
+		c.errs = append(c.errs, fmt.Errorf("queue %s counts %s as reserved, should be %s", q.Path,
+			c.Env.Names.Format(q.reserved.Vector()), c.Env.Names.Format(right.Vector())))
+	}
 	return right
 }
 
@@ -152,7 +176,7 @@ func (c *promiseAudit) checkStakes(n *Node) {
 			c.ownedStakes--
 			c.require(stake == n.Booked(), owner, "has booked a node that is booked already")
 			c.require(stake.Node == n && stake.Booking.Stakes.Has(stake) && owner.Booking() == stake.Booking, owner, "has a stake outside its booking")
-			c.require(stake.kept.FitsIn(stake.keptFirmly) && stake.keptFirmly.FitsIn(stake.Need), owner, "keeps more of a node than it needs")
+			c.require(stake.kept.FitsIn(stake.keptFirmly) && stake.keptFirmly.FitsIn(stake.Need.Max(stake.reach.fence(n, stake.Need))), owner, "keeps more of a node than it needs")
 		}
 	}
 }

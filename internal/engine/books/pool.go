@@ -34,6 +34,14 @@ type Reserved struct {
 	Refinements collections.Roster[*Reserved]
 }
 
+// addsTo yields the queues that have more reserved for this one. Above a refinement it is
+// only a part of its parent.
+func (r *Reserved) addsTo(yield func(*Queue) bool) {
+	for q := r.Pool.Queue; q != nil && (r.Parent == nil || q != r.Parent.Pool.Queue) && yield(q); {
+		q = q.Above
+	}
+}
+
 // Draw is the part of an allocation that lies in a reservation.
 type Draw struct {
 	From   *Reserved
@@ -64,6 +72,9 @@ func (s *Pools) Open(id string, n *Node, q *Queue, amount resource.Vector, paren
 	if parent != nil {
 		parent.Refinements.Add(r)
 		s.takeIdle(parent, amount)
+	}
+	for q := range r.addsTo {
+		q.reserved.Add(amount)
 	}
 	s.addIdle(r, amount)
 	s.books.Nodes.Index.Touch(&n.Node)
@@ -101,6 +112,9 @@ func (s *Pools) Close(r *Reserved) {
 // Shrink returns idle room to where it came from.
 func (s *Pools) Shrink(r *Reserved, amount resource.Vector) {
 	r.Amount = r.Amount.Minus(amount)
+	for q := range r.addsTo {
+		q.reserved.Sub(amount)
+	}
 	s.takeIdle(r, amount)
 	if r.Parent != nil {
 		s.addIdle(r.Parent, amount)

@@ -37,16 +37,6 @@ func (n *Node) CouldServe(a *Ask) bool {
 	return false
 }
 
-// CouldServe reports whether any node on which room is reserved for an ask could serve it.
-func (s *Pools) CouldServe(a *Ask) bool {
-	for q := a.App.Queue; q != nil; q = q.Above {
-		if slices.ContainsFunc(q.Pools.Items, func(p *Pool) bool { return p.Node.CouldServe(a) }) {
-			return true
-		}
-	}
-	return false
-}
-
 // keepsOwnersPools reports whether work in a leaf would draw reserved room that the owner
 // of the stake could use too, and leave it short.
 func (s *Stake) keepsOwnersPools(size resource.Vector, leaf *Queue, t Term) bool {
@@ -65,7 +55,7 @@ func (s *Stake) keepsOwnersPools(size resource.Vector, leaf *Queue, t Term) bool
 	}
 	reserved := n.ReservedFor(owners)
 	return slices.ContainsFunc(size, func(e resource.Entry) bool {
-		return wanted.Get(e.ID) > 0 && resource.Add(e.Amount, wanted.Get(e.ID)) > resource.Add(reserved.Get(e.ID), n.Room(e.ID))
+		return wanted.Get(e.ID) > 0 && resource.Add(e.Amount, wanted.Get(e.ID)) > resource.Add(reserved.Get(e.ID), s.reach.SharedOn(n, e.ID))
 	})
 }
 

@@ -45,6 +45,8 @@ type Queue struct {
 	// the last one that had enough.
 	IdlePools collections.Roster[*Pool]
 	NextPool  int
+	// reserved is the room that is reserved in the subtree, in use or not.
+	reserved  resource.Sum
 	Headcount Headcount
 }
 

@@ -151,16 +151,6 @@ func (s *Bookings) loosen(bound Bound) {
 	}
 }
 
-// loosenBesideIdle follows the end of work that may have left reserved room idle. That still
-// counts against a max, and may leave too little of it for an owner that waits for a narrower limit.
-func (s *Bookings) loosenBesideIdle(leaf *Queue) {
-	for q := leaf; q != nil; q = q.Above {
-		if q.Max != nil && !q.Idle.IsZero() && !FitsBeside(s.books.Backlog.Largest, q.Idle.Get, q.Max.Lookup) {
-			s.loosenWithin(q)
-		}
-	}
-}
-
 func (s *Bookings) loosenWithin(q *Queue) {
 	for _, k := range s.Owned.Items {
 		if k.Owner.App.Queue.Within(q) {
@@ -171,9 +161,6 @@ func (s *Bookings) loosenWithin(q *Queue) {
 
 // uncharged follows the end of an allocation.
 func (s *Bookings) uncharged(a *Ask) {
-	if a.Node.HasPools() {
-		s.loosenBesideIdle(a.App.Queue)
-	}
 	for bound := range a.Bounds() {
 		for _, q := range s.quotasOf(bound) {
 			if s.Loosened.Add(q.booking); q.booking.Stakes.Len() == 0 {

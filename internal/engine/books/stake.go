@@ -18,6 +18,7 @@ type Stake struct {
 	Need, kept, keptFirmly resource.Vector
 	// wanted and wantedFirmly also take in the reserved room that the owner counts on.
 	wanted, wantedFirmly resource.Vector
+	reach                Reach
 	// Members counts, for each part of the owner, those that are to run here.
 	Members []int64
 }
@@ -35,7 +36,7 @@ func (s *Stake) KeptFrom(t Term) resource.Vector {
 	switch {
 	case len(wanted) > 0:
 		// A sketch may have drawn reserved room since the stake was measured.
-		return kept.Max(wanted.Minus(s.Node.ReservedFor(s.Booking.Owner.App.Queue)))
+		return kept.Max(wanted.Minus(s.Node.ReservedFor(s.reach.leaf)).Minus(s.reach.confined))
 	case !distrusted && s.Booking.Owner == nil && len(s.Node.pools) > 0:
 		return kept.Minus(s.lapsingIdle())
 	}
@@ -161,11 +162,10 @@ func (n *Node) hasAnyRoom() bool {
 // backfill would take the room of each victim, on the promise of the next.
 func (s *Bookings) measure(stake *Stake) {
 	b, k, n := s.books, stake.Booking, stake.Node
-	var leaf *Queue
-	kept := stake.needAtStart()
+	kept, reach := stake.needAtStart(), &stake.reach
 	if k.Owner != nil {
-		leaf = k.Owner.App.Queue
-		kept = kept.Minus(n.ReservedFor(leaf))
+		*reach = k.Owner.Reach()
+		kept = kept.Minus(n.ReservedFor(reach.leaf))
 	}
 	var wanted resource.Vector
 	if k.Owner != nil && len(n.pools) > 0 {
@@ -176,19 +176,23 @@ func (s *Bookings) measure(stake *Stake) {
 		if end := b.ExpectedEnd(a); end > k.Start {
 			continue
 		} else if k.Owner == nil || b.EndIsSure(a) && (k.Start > b.Env.Now || a.IsLeaving()) {
-			kept = kept.Minus(a.FreesFor(leaf)).Minus(k.lapsingIn(a))
-			wanted = wanted.Minus(a.FreesFor(leaf))
+			freed := reach.FreedBy(a)
+			kept, wanted = kept.Minus(freed).Minus(k.lapsingIn(a)), wanted.Minus(freed)
 		} else {
 			guessed = append(guessed, Ending{a, end})
 		}
 	}
 	keptFirmly, wantedFirmly := kept, wanted
 	slices.SortFunc(guessed, func(a, b Ending) int { return cmp.Or(cmp.Compare(a.At, b.At), BySeq(a.Ask, b.Ask)) })
-	for i := 0; i < len(guessed) && n.placesBeside(kept, nil) == 0; i++ {
-		freed := guessed[i].Ask.FreesFor(leaf)
+	shared := func(id resource.ID) (int64, bool) { return reach.SharedOn(n, id), true }
+	for i := 0; i < len(guessed) && !FitsBeside(kept, resource.Vector(nil).Get, shared); i++ {
+		freed := reach.FreedBy(guessed[i].Ask)
 		kept, wanted = kept.Minus(freed), wanted.Minus(freed)
 	}
-	clear(guessed)
+	if clear(guessed); reach.IsConfined() {
+		kept = kept.Minus(reach.confined).Max(reach.fence(n, wanted))
+		keptFirmly = keptFirmly.Minus(reach.confined).Max(reach.fence(n, wantedFirmly))
+	}
 	if !stake.kept.FitsIn(kept) || !stake.keptFirmly.FitsIn(keptFirmly) {
 		if n.hasAnyRoom() {
 			b.Nodes.Index.Touch(&n.Node)

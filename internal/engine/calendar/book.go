@@ -81,9 +81,8 @@ func (r *request) run() bool {
 			b.Gangs.AtFront.Add(a.App)
 		}
 		return false
-	case limits.start > b.Env.Now && !hadNodes && !limits.needsReserved:
-		// The nodes stay open to other queues until it has the quota to use them. But quota
-		// that lies in reserved room can only be kept by booking the node.
+	case limits.start > b.Env.Now && !hadNodes:
+		// The nodes stay open to other queues until it has the quota to use them.
 		if k == nil && limits.taken {
 			return false
 		} else if k == nil && !r.anyNodeAccepts() {
@@ -190,13 +189,13 @@ func (c *Calendar) accepts(lead *books.Ask, part demand.Part, n *books.Node) boo
 // several parts is greedy, and need not find again what it found before.
 func (r *request) stillHolds(k *books.Booking) bool {
 	var total resource.Sum
-	leaf := k.Owner.App.Queue
+	leaf, reach := k.Owner.App.Queue, k.Owner.Reach()
 	for _, stake := range k.Stakes.Items {
 		n := stake.Node
-		lack := lackOn(n, stake.Need.Minus(n.ReservedFor(leaf)))
+		lack := reach.LackOn(n, stake.Need.Minus(n.ReservedFor(leaf)))
 		for _, a := range n.Work {
 			if r.books.ExpectedEnd(a) <= k.Start {
-				lack = lack.Minus(a.FreesFor(leaf))
+				lack = lack.Minus(reach.FreedBy(a))
 			}
 		}
 		if total.Add(stake.Need); len(n.Stakes) > 1 || !n.CouldServe(k.Owner) || len(lack) > 0 || !k.Owner.MayShare(n, k.Stakes.Items[0].Node) {

@@ -27,10 +27,8 @@ type limits struct {
 	start books.Instant
 	// taken says that another booking waits for one of those already.
 	taken bool
-	// hopeless says that withheld guarantees or reservations would leave too little even if all work ended.
+	// hopeless says that withheld guarantees would leave too little even if all work ended.
 	hopeless bool
-	// needsReserved says that a max would admit the owner only if it drew on its reserved room.
-	needsReserved bool
 }
 
 // sampled is a bound with running work under it, soonest end first.
@@ -73,19 +71,10 @@ func measureLimits(b *books.Books, a *books.Ask, mayDisplace func(*books.Booking
 		if l.bounds = append(l.bounds, under); len(lack) > 0 {
 			l.short, l.taken = append(l.short, bound), l.taken || awaited
 			l.start = max(l.start, l.whenFreed(under))
-			if mayFreeNothing(b, bound) && !under.frees(lackUnder(bound, size, size), l.leaf) {
-				drawsReserved := bound.Rule == 0 && b.Pools.CouldServe(a)
-				l.needsReserved, l.hopeless = l.needsReserved || drawsReserved, l.hopeless || !drawsReserved
-			}
+			l.hopeless = l.hopeless || bound.Rule == books.Withholding && !under.frees(lackUnder(bound, size, size), l.leaf)
 		}
 	}
 	return l
-}
-
-// mayFreeNothing reports whether some of the work under a bound may leave it no more room when
-// it ends, since that goes back to a withheld guarantee or to a reservation.
-func mayFreeNothing(b *books.Books, bound books.Bound) bool {
-	return bound.Rule == books.Withholding || bound.Queue != nil && bound.Rule == 0 && b.Pools.Count > 0
 }
 
 // lackUnder is what a bound has too little of for need, in the resources of size.

@@ -71,10 +71,11 @@ func (r *request) cutShort(proposal *books.Proposal) {
 		}
 		enough = enough && len(lack) == 0
 	}
+	reach := a.Reach()
 	for _, need := range plan.Needs {
 		n := need.Node
-		lack := lackOn(n, need.Need.Minus(n.ReservedFor(a.App.Queue)).Plus(n.KeptByWindows(a)))
-		take(n.Work, lack, func(other *books.Ask) resource.Vector { return other.FreesFor(a.App.Queue) })
+		lack := reach.LackOn(n, need.Need.Minus(n.ReservedFor(a.App.Queue)).Plus(n.KeptByWindows(a)))
+		take(n.Work, lack, reach.FreedBy)
 	}
 	for _, need := range plan.Quotas {
 		size := need.Bound.Charge(a)
@@ -98,13 +99,4 @@ func (r *request) withAllLeaving(need books.QuotaNeed) []*books.Ask {
 		}
 	}
 	return work
-}
-
-func lackOn(n *books.Node, need resource.Vector) (lack resource.Vector) {
-	for _, e := range need {
-		if room := n.Room(e.ID); e.Amount > room {
-			lack = append(lack, resource.Entry{ID: e.ID, Amount: resource.Sub(e.Amount, room)})
-		}
-	}
-	return lack
 }

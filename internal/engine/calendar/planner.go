@@ -36,7 +36,8 @@ type planner struct {
 	// cost counts the nodes and allocations that the last plan looked at.
 	cost int
 
-	ask *books.Ask
+	ask   *books.Ask
+	reach books.Reach
 	// domain, unless nil, holds all the nodes of the plan.
 	domain  *books.Domain
 	level   *books.Level
@@ -135,7 +136,7 @@ func isRough(a *books.Ask) bool {
 func (p *planner) begin(a *books.Ask) {
 	size := a.Shape.Size
 	p.ask, p.columns, p.parts, p.wants, p.cost = a, size.Vector, p.parts[:0], p.wants[:0], 0
-	p.level, p.domain = p.books.Levels.Within(size), nil
+	p.reach, p.level, p.domain = a.Reach(), p.books.Levels.Within(size), nil
 	for _, part := range size.EachPart {
 		want := make([]int64, len(p.columns))
 		for i, column := range p.columns {
@@ -161,7 +162,7 @@ func (p *planner) gather(open func(*books.Node) bool, all bool) (sawAll bool) {
 	p.sites, p.endings, p.amounts, p.seen = p.sites[:0], p.endings[:0], p.amounts[:0], p.seen[:0]
 	p.ever = append(p.ever[:0], make([]int64, len(p.parts))...)
 	consider := func(n *books.Node) {
-		if n != nil && !p.seen.Has(n.Slot) && (p.domain == nil || p.level.Of(n) == p.domain) && n.CouldServe(p.ask) && open(n) {
+		if n != nil && !p.seen.Has(n.Slot) && (p.domain == nil || p.level.Of(n) == p.domain) && (n.HasPools() || !p.reach.IsConfined()) && n.CouldServe(p.ask) && open(n) {
 			p.seen.Add(n.Slot)
 			p.addSite(n)
 		}
@@ -248,7 +249,7 @@ func (p *planner) addSite(n *books.Node) {
 	s := site{node: n, now: at, room: at + width, left: at + 2*width, members: at + 3*width, own: stake != nil && stake.Booking.Owner == p.ask}
 	reserved := n.ReservedFor(leaf)
 	for i, column := range p.columns {
-		p.amounts[s.now+i] = resource.Add(n.Room(column.ID), reserved.Get(column.ID))
+		p.amounts[s.now+i] = resource.Add(p.reach.SharedOn(n, column.ID), reserved.Get(column.ID))
 	}
 	first := len(p.endings)
 	for _, stake := range n.Stakes {
@@ -264,7 +265,7 @@ func (p *planner) addSite(n *books.Node) {
 		}
 	}
 	for _, a := range n.Work {
-		p.addEnding(p.endOf(a, s.own), a.FreesFor(leaf))
+		p.addEnding(p.endOf(a, s.own), p.reach.FreedBy(a))
 	}
 	p.cost += len(n.Work)
 	p.sites = append(p.sites, s)

@@ -29,12 +29,8 @@ const limitsOfAmounts = books.Max | books.Withholding | books.Originators
 func (c *Calendar) mayBook(a *books.Ask) bool {
 	request := a.Request()
 	request.Waived |= limitsOfAmounts
-	for q := a.App.Queue; q != nil && c.books.Pools.Count > 0; q = q.Above {
-		if !books.FitsBeside(request.Size.Vector, q.Idle.Get, q.Max.Lookup) {
-			return false // no end of work frees the part of a max that is reserved
-		}
-	}
-	return request.Needs&demand.NodeRoom != 0 && !a.App.IsHalted() && !c.books.Gate.Check(&request).Refused() &&
+	reach := a.Reach()
+	return request.Needs&demand.NodeRoom != 0 && reach.IsPlannable() && !a.App.IsHalted() && !c.books.Gate.Check(&request).Refused() &&
 		c.books.CouldEverRun(a.App, request.Size) && !a.Clashes()
 }
 
@@ -252,9 +248,7 @@ func (s *scan) try(a *books.Ask) (changed bool) {
 	}
 	challenges := !b.Backlog.IsOfOneRank() && s.overridesAnOwner(a)
 	r := request{Calendar: s.Calendar, ask: a, exclusive: a.Spec.Placeholder || atRest && !challenges, ahead: s.ahead}
-	request := a.Request()
-	request.Waived |= books.Booked
-	hasQuota := !b.Gate.Check(&request).Refused()
+	hasQuota := hasQuotaButForBookings(b, a)
 	switch {
 	case atRest && !a.Spec.Placeholder && !challenges && b.Running.Overdue.Len() == 0:
 	case !atRest && r.exclusive && hasQuota && !s.confirmFirstOnNodes(&r):
@@ -268,6 +262,20 @@ func (s *scan) try(a *books.Ask) (changed bool) {
 		s.ahead = append(s.ahead, a)
 	}
 	return changed
+}
+
+func hasQuotaButForBookings(b *books.Books, a *books.Ask) bool {
+	if reach := a.Reach(); reach.IsConfined() { // the gate would count its reserved room twice
+		for bound := range a.Bounds() {
+			if charge := bound.Charge(a); len(lackUnder(bound, charge, charge)) > 0 {
+				return false
+			}
+		}
+		return true
+	}
+	request := a.Request()
+	request.Waived |= books.Booked
+	return !b.Gate.Check(&request).Refused()
 }
 
 // deservesBefore reports whether a waiting ask has earned a booking against next.
@@ -294,8 +302,9 @@ func (s *scan) isOvertaken(a *books.Ask) bool {
 		}
 		hasQuota = hasQuota && len(lackUnder(bound, charge, charge)) == 0
 	}
+	reach := a.Reach()
 	return hasQuota && slices.ContainsFunc(s.nodes, func(p books.Placement) bool {
-		return p.Node.CouldServe(a) && p.Ask.Size.Overlaps(size.Vector) && (size.Parts != nil || leavesShort(p, size.Vector))
+		return p.Node.CouldServe(a) && p.Ask.Size.Overlaps(size.Vector) && (size.Parts != nil || leavesShort(p, size.Vector) || reach.IsConfined() && p.Node.HasPools())
 	})
 }
 
