@@ -149,7 +149,6 @@ func (rs *backfillRules) quotaKept(a *ask) (sure, may *booking) {
 		}
 		for _, k := range under {
 			must, might := rs.yields(a, k)
-			confined, _ := rs.quota.confinement(k.owner)
 			isUnder := func(work *ask) bool { return work.stage == allocated && work.app != nil && b.covers(work.app) }
 			surelyFreed, mayBeFreed := rs.freedBy(a, k, isUnder)
 			if len(filter(rs.m.asks, isUnder)) > leastSample {
@@ -157,7 +156,7 @@ func (rs *backfillRules) quotaKept(a *ask) (sure, may *booking) {
 			}
 			// One that waits for a narrower limit leaves the wider ones alone. One whose owner a reload
 			// has left no way to run is about to end.
-			if must && own == nil && rs.mayEverRun(k.owner) && (len(k.needs) > 0 || b.isFirstFor(k.owner.app) && !k.owner.Originator && !rs.m.withholds()) && !b.max.admits(size, b.used.plus(k.owner.whole().size.beyond(confined).beyond(mayBeFreed))) {
+			if must && own == nil && rs.mayEverRun(k.owner) && (len(k.needs) > 0 || b.isFirstFor(k.owner.app) && !k.owner.Originator && !rs.m.withholds()) && !b.max.admits(size, b.used.plus(rs.quota.charge(k.owner, b).beyond(mayBeFreed))) {
 				sure = k
 			}
 			if might && !b.max.admits(size, b.used.plus(all.beyond(surelyFreed))) {

@@ -12,6 +12,7 @@ type bound struct {
 	covers func(*app) bool
 	// isFirstFor reports whether it is an application's narrowest bound.
 	isFirstFor func(*app) bool
+	queue      *queue // nil for a limit
 }
 
 // quotaRules say whether the limits of queues, users and groups let work start.
@@ -28,12 +29,12 @@ func (rs *quotaRules) boundsOn(p *app) (all []bound) {
 					below = below.parent
 				}
 				return below == q && len(p.limits) == 0
-			}})
+			}, q})
 		}
 	}
 	for _, l := range p.limits {
 		if u := rs.usageOf(l); l.max.isSet() {
-			all = append(all, bound{l.max, u.used.plus(u.claimed), l.covers, func(p *app) bool { return len(p.limits) == 1 }})
+			all = append(all, bound{l.max, u.used.plus(u.claimed), l.covers, func(p *app) bool { return len(p.limits) == 1 }, nil})
 		}
 	}
 	return all
@@ -57,6 +58,14 @@ func (rs *quotaRules) confinement(a *ask) (confined amounts, by *queue) {
 		}
 	}
 	return confined, by
+}
+
+// charge is what an ask takes of a bound, which leaves out what it must find in reserved room.
+func (rs *quotaRules) charge(a *ask, b bound) amounts {
+	if confined, by := rs.confinement(a); by != nil && b.queue != nil && by.within(b.queue) {
+		return a.whole().size.beyond(confined)
+	}
+	return a.whole().size
 }
 
 // fitTogether reports whether every max, limit and slot above a would admit it

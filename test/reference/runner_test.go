@@ -178,7 +178,7 @@ func (rn *runner) isOwedATurn(a *ask) bool {
 		open = open.plus(n.attainable().minus(n.drawn).atLeast(amounts{}))
 	}
 	return shared.fitsIn(open.minus(withheld)) && rn.backfill.mayEverRun(a) && (by == nil || withheld.isZero()) &&
-		!slices.ContainsFunc(rn.quota.boundsOn(p), func(b bound) bool { return !b.max.admits(shared, reserved.plus(withheld)) }) &&
+		!slices.ContainsFunc(rn.quota.boundsOn(p), func(b bound) bool { return !b.max.admits(rn.quota.charge(a, b), reserved.plus(withheld)) }) &&
 		rn.room.plainPlaces(a, func(n *node, size amounts) int64 {
 			if n.drained {
 				return 0

@@ -99,7 +99,7 @@ func (c *overrunChecks) runsOnceClear(k *booking, staying []*ask) bool {
 		}
 	}
 	for _, b := range c.quota.boundsOn(a.app) {
-		if !b.max.admits(a.whole().size, b.used.minus(sizeOf(filter(leaving, func(work *ask) bool { return b.covers(work.app) })))) {
+		if !b.max.admits(c.quota.charge(a, b), b.used.minus(sizeOf(filter(leaving, func(work *ask) bool { return b.covers(work.app) })))) {
 			return false
 		}
 	}

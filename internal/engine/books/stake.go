@@ -113,7 +113,7 @@ func (s *Bookings) restake(k *Booking, needs []NodeNeed, loosens bool) {
 			continue
 		}
 		stake.Need, stake.Members = need.Need, need.Members
-		if s.measure(stake); loosens && len(stake.keptFirmly) > 0 && stake.Node.hasAnyRoom() {
+		if s.measure(stake); loosens && stake.keepsAnyRoom() {
 			s.books.Nodes.Index.Touch(&need.Node.Node)
 		}
 	}
@@ -136,7 +136,7 @@ func (s *Bookings) dropStake(stake *Stake) {
 	if s.stakes--; len(n.Stakes) == 0 {
 		n.Stakes = nil
 	}
-	if len(stake.keptFirmly) > 0 && n.hasAnyRoom() || stake.Closes() {
+	if stake.keepsAnyRoom() || stake.Closes() {
 		s.books.Nodes.Index.Touch(&n.Node)
 	}
 	s.record(stake, events.Remove, "")
@@ -147,6 +147,10 @@ func (s *Bookings) record(stake *Stake, change events.Change, message string) {
 		s.books.Env.Record(events.Event{Type: events.Node, Change: change, Detail: events.NodeReservation, Object: stake.Node.ID,
 			Reference: owner.Spec.Key, Message: message, Resource: stake.Need})
 	}
+}
+
+func (s *Stake) keepsAnyRoom() bool {
+	return len(s.keptFirmly)+len(s.wantedFirmly) > 0 && s.Node.hasAnyRoom()
 }
 
 // hasAnyRoom is false for a node that is full in all its resources, to which a stake makes no difference.
@@ -193,10 +197,9 @@ func (s *Bookings) measure(stake *Stake) {
 		kept = kept.Minus(reach.confined).Max(reach.fence(n, wanted))
 		keptFirmly = keptFirmly.Minus(reach.confined).Max(reach.fence(n, wantedFirmly))
 	}
-	if !stake.kept.FitsIn(kept) || !stake.keptFirmly.FitsIn(keptFirmly) {
-		if n.hasAnyRoom() {
-			b.Nodes.Index.Touch(&n.Node)
-		}
+	keepsAsMuch := stake.kept.FitsIn(kept) && stake.keptFirmly.FitsIn(keptFirmly) && stake.wanted.FitsIn(wanted) && stake.wantedFirmly.FitsIn(wantedFirmly)
+	if !keepsAsMuch && n.hasAnyRoom() {
+		b.Nodes.Index.Touch(&n.Node)
 	}
 	stake.wanted, stake.wantedFirmly = wanted, wantedFirmly
 	s.guessed, stake.kept, stake.keptFirmly = guessed, kept, keptFirmly
