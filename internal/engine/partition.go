@@ -39,7 +39,7 @@ func newPartition(env *books.Env, name string) *partition {
 	commit := p.committer.commit
 	p.finder = fit.New(b, p.placer.retry)
 	p.gangs = gang.New(b, p.finder, commit, p.life.startGangTimeout)
-	p.calendar = calendar.New(b, p.line, p.finder, commit)
+	p.calendar = calendar.New(b, p.line, p.finder, commit, p.gangs.Remainders)
 	p.preemptor = preempt.New(b, p.line, p.finder, commit)
 	p.reservations = reserve.New(b, p.line)
 	p.reporter = report.New(b, p.line, p.calendar, p.reservations)
@@ -61,7 +61,7 @@ func (p *partition) step() bool {
 	p.gangs.Form()
 	p.flush()
 	return p.placer.placeHolder() || p.gangs.SwapNext() || p.placer.placePromised() || p.calendar.Revise() || p.placer.placeNext() ||
-		p.placeInReservedRoom() || p.calendar.BookAhead(p.gangs.Remainders) ||
+		p.placeInReservedRoom() || p.calendar.BookAhead() ||
 		p.books.Budgets.RunningLast > 0 && p.placeLeftover() || p.reporter.Signal()
 }
 

@@ -41,8 +41,9 @@ type restChecks struct {
 // submits each victim again.
 func (c *restChecks) runUntilQuiet(deaf bool) {
 	quietAt, mostEvictions := c.m.now.Add(quietTime), c.log.reached[evicted]+20+5*len(c.m.asks)
+	mostRounds := maxRounds + 20*len(c.m.asks) // each may run alone up to runtime.max, while others are retried
 	for round, progressAt := 0, c.m.now; ; round++ {
-		expect(round < maxRounds, "the scheduler never comes to rest")
+		expect(round < mostRounds, "the scheduler never comes to rest")
 		before := c.log.progress
 		c.manager.runAll()
 		if !deaf {

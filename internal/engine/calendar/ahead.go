@@ -1,7 +1,6 @@
 package calendar
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/demand"
@@ -11,17 +10,15 @@ import (
 // BookAhead runs when no decision is left. It books for the rest of a gang that is partly
 // placed, for an ask that overrides the owner of a booking in its way, and for the first
 // gang of each node pool or limit. It reports whether the books have changed.
-func (c *Calendar) BookAhead(remainders iter.Seq[*books.Ask]) bool {
+func (c *Calendar) BookAhead() bool {
 	b := c.books
 	challenges := b.Bookings.Owned.Len() > 0 && !b.Backlog.IsOfOneRank()
 	if !c.mayBookAhead || !challenges && !b.Bookings.AreMadeAhead() {
 		return false
 	}
 	s := scan{Calendar: c}
-	for _, lead := range slices.Collect(remainders) {
-		if lead.Booking() == nil && s.try(lead) {
-			return true
-		}
+	if s.tryRemainders() {
+		return true
 	}
 	if challenges && s.search(b.Queues.Root, s.hasQuota, false) || s.mayBookNodes(challenges) && s.search(b.Queues.Root, s.hasNodesOfItsOwn, false) {
 		return true
@@ -42,6 +39,12 @@ func (c *Calendar) BookAhead(remainders iter.Seq[*books.Ask]) bool {
 	}
 	c.mayBookAhead = false
 	return false
+}
+
+func (s *scan) tryRemainders() bool {
+	return slices.ContainsFunc(slices.Collect(s.remainders), func(lead *books.Ask) bool {
+		return lead != s.next && lead.Booking() == nil && s.try(lead)
+	})
 }
 
 // fewSizes is how many sizes of gangs are looked at one by one, to spare a search.

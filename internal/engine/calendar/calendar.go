@@ -7,6 +7,7 @@
 package calendar
 
 import (
+	"iter"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/demand"
@@ -34,6 +35,8 @@ type Calendar struct {
 	finder  *fit.Finder
 	commit  books.Commit
 	planner planner
+	// remainders are the leads of the gangs that are partly placed. The line can hide them.
+	remainders iter.Seq[*books.Ask]
 
 	credit, earned int
 	// stale is how many bookings on nodes have yet to be revised since work last began or
@@ -56,8 +59,8 @@ type Calendar struct {
 }
 
 // New returns the calendar of books.
-func New(b *books.Books, l *line.Line, finder *fit.Finder, commit books.Commit) *Calendar {
-	return &Calendar{books: b, line: l, finder: finder, commit: commit, planner: planner{books: b}}
+func New(b *books.Books, l *line.Line, finder *fit.Finder, commit books.Commit, remainders iter.Seq[*books.Ask]) *Calendar {
+	return &Calendar{books: b, line: l, finder: finder, commit: commit, planner: planner{books: b}, remainders: remainders}
 }
 
 // Wake tells of changes in the books.

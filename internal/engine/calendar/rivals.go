@@ -62,6 +62,9 @@ func (c *Calendar) Protect(next *books.Ask, nodes []books.Placement, passedOver 
 	s := &c.protecting
 	*s = scan{Calendar: c, next: next, nodes: append(s.nodes[:0], nodes...)}
 	defer func() { *s = scan{nodes: slices.Delete(s.nodes, 0, len(s.nodes))} }()
+	if b.Gangs.InLine.Len() > 0 && s.tryRemainders() {
+		return true
+	}
 	leaf, size := next.App.Queue, next.Shape.Size.Vector
 	contested := b.Gangs.InLine.Len() > 0 || slices.ContainsFunc(nodes, func(p books.Placement) bool { return leavesShort(p, b.Backlog.Largest) }) && !c.hasRoomForAllBeside(nodes[0].Node)
 	if contested && passedOver && s.search(b.Queues.Root, s.couldUseNodes, false) {
