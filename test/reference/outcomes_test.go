@@ -66,7 +66,8 @@ func (c *outcomeChecks) followPromise(old, k *booking) {
 
 // notePromises runs before an ask is placed.
 func (c *outcomeChecks) notePromises(a *ask, n *node) {
-	if b := c.awaited; b != nil && b.stage == pending && a.App == c.flow.name() && c.turns.isInLine(b) && c.m.bookingOf(b) == nil {
+	if b := c.awaited; b != nil && b.stage == pending && a.App == c.flow.name() && c.m.bookingOf(b) == nil &&
+		(c.turns.isInLine(b) || b.whole().size.fitsIn(c.m.reservedFor(b.app.queue, n))) {
 		// Only first in, first out sets its order aside, for an older ask that is larger.
 		order := b.app.queue.policy.AppOrder
 		if isFIFO := order == config.FIFO || order == config.Usage && b.app.user == a.app.user; b.app.queue != a.app.queue || !isFIFO || b.whole().size.fitsIn(a.size) {

@@ -17,6 +17,7 @@ type Pool struct {
 	Node    *Node
 	Members collections.Roster[*Reserved]
 	Idle    resource.Sum
+	isFresh bool // among its queue's IdlePools
 }
 
 // Reserved is the room of one active reservation.

@@ -106,13 +106,11 @@ func (s *Pools) Find(a *Ask, accept func(*Node) bool) *Node {
 	if a.State == Holding && !a.Spec.Placeholder {
 		request.Waived = waivedForHolders
 	}
+	mayServe := func(most *Roomiest) bool { return most.MayAdmit(&request) }
+	serves := func(pool *Pool) bool { return pool.Serves(a) && s.AdmitOn(pool.Node, request) && accept(pool.Node) }
 	for q := a.App.Queue; q != nil; q = q.Above {
-		for i := range q.IdlePools.Items {
-			at := (q.NextPool + i) % q.IdlePools.Len()
-			if pool := q.IdlePools.Items[at]; pool.Serves(a) && s.AdmitOn(pool.Node, request) && accept(pool.Node) {
-				q.NextPool = at
-				return pool.Node
-			}
+		if pool := s.FirstIdle(q, mayServe, serves); pool != nil {
+			return pool.Node
 		}
 	}
 	return nil

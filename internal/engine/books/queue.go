@@ -40,11 +40,8 @@ type Queue struct {
 	originators      originators
 	books            *Books
 
-	Pools collections.Roster[*Pool]
-	// IdlePools are those of them that have any idle room. Searches of these begin at NextPool,
-	// the last one that had enough.
-	IdlePools collections.Roster[*Pool]
-	NextPool  int
+	Pools     collections.Roster[*Pool]
+	IdlePools IdlePools
 	// reserved is the room that is reserved in the subtree, in use or not.
 	reserved  resource.Sum
 	Headcount Headcount

@@ -49,14 +49,32 @@ func (r *Reach) IsConfined() bool { return r.confiner != nil }
 // IsPlannable is false of a confined ask that has no reserved room. It is also false if some
 // of that belongs to a queue above the max, since a plan would count on it in vain.
 func (r *Reach) IsPlannable() bool {
-	hasPools := false
-	for q := r.leaf; q != nil && r.IsConfined(); q = q.Above {
-		if q.Pools.Len() > 0 && !q.Within(r.confiner) {
+	if !r.IsConfined() {
+		return true
+	}
+	for q := r.confiner.Above; q != nil; q = q.Above {
+		if q.Pools.Len() > 0 {
 			return false
 		}
-		hasPools = hasPools || q.Pools.Len() > 0
 	}
-	return hasPools || !r.IsConfined()
+	return r.CountPools() > 0
+}
+
+// CountPools counts the pools that the ask may draw on.
+func (r *Reach) CountPools() (count int) {
+	for q := r.leaf; q != nil; q = q.Above {
+		count += q.Pools.Len()
+	}
+	return count
+}
+
+// NodeOfPool returns the node of one of those.
+func (r *Reach) NodeOfPool(i int) *Node {
+	q := r.leaf
+	for ; i >= q.Pools.Len(); q = q.Above {
+		i -= q.Pools.Len()
+	}
+	return q.Pools.Items[i].Node
 }
 
 // SharedOn is the shared room on a node that is within reach.

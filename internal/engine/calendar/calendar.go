@@ -49,6 +49,7 @@ type Calendar struct {
 	readyAt                  uint64 // the index's count of gains at that time
 	// revisesFirst follows a reload, which leaves bookings without their quota until they are revised.
 	revisesFirst bool
+	settings     uint64 // counts their changes
 	// queuesToBook have a bound that may hide work from a search of the whole tree.
 	queuesToBook collections.Roster[*books.Queue]
 	// largest is the backlog's, with what searches for room have learnt about it.
@@ -75,7 +76,10 @@ func (c *Calendar) Wake(kinds books.Kinds) {
 		c.staleAt, c.staleFor = now, c.books.Backlog.Largest
 	}
 	c.mayBeReady = c.mayBeReady || kinds&^books.WorkStarted != 0
-	c.revisesFirst = c.revisesFirst || kinds&books.SettingsChanged != 0
+	if kinds&books.SettingsChanged != 0 {
+		c.revisesFirst = true
+		c.settings++
+	}
 	if kinds&(books.SettingsChanged|books.NodesChanged) != 0 {
 		for _, k := range c.books.Bookings.Owned.Items {
 			c.books.Bookings.Loosened.Add(k)
@@ -92,7 +96,7 @@ func (c *Calendar) WatchMax(q *books.Queue) {
 }
 
 // epoch moves when a plan that failed might succeed.
-func (c *Calendar) epoch() uint64 { return c.books.Bookings.Ended + c.books.Nodes.Layout }
+func (c *Calendar) epoch() uint64 { return c.books.Bookings.Ended + c.books.Nodes.Layout + c.settings }
 
 // ExpectedStart returns the earliest time at which an ask that is in line should have its
 // room and quota. Unless it has a booking, that leaves out the work that waits ahead of it.

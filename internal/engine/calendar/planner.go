@@ -31,8 +31,8 @@ const (
 type planner struct {
 	books *books.Books
 	// The cursors are where the next plan begins to look, so that in turn all nodes are seen.
-	cursor, domainCursor int
-	search               nodes.Search
+	cursor, poolCursor, domainCursor int
+	search                           nodes.Search
 	// cost counts the nodes and allocations that the last plan looked at.
 	cost int
 
@@ -162,7 +162,7 @@ func (p *planner) gather(open func(*books.Node) bool, all bool) (sawAll bool) {
 	p.sites, p.endings, p.amounts, p.seen = p.sites[:0], p.endings[:0], p.amounts[:0], p.seen[:0]
 	p.ever = append(p.ever[:0], make([]int64, len(p.parts))...)
 	consider := func(n *books.Node) {
-		if n != nil && !p.seen.Has(n.Slot) && (p.domain == nil || p.level.Of(n) == p.domain) && (n.HasPools() || !p.reach.IsConfined()) && n.CouldServe(p.ask) && open(n) {
+		if n != nil && !p.seen.Has(n.Slot) && (p.domain == nil || p.level.Of(n) == p.domain) && n.CouldServe(p.ask) && open(n) {
 			p.seen.Add(n.Slot)
 			p.addSite(n)
 		}
@@ -192,14 +192,19 @@ func (p *planner) gather(open func(*books.Node) bool, all bool) (sawAll bool) {
 	} else if !p.ask.Spec.Placeholder {
 		looks, promising = looks/4, promising/4
 	}
-	p.gatherRoomy(consider, promising)
+	count, nodeAt, cursor := len(bySlot), func(i int) *books.Node { return bySlot[i] }, &p.cursor
+	if p.reach.IsConfined() {
+		count, nodeAt, cursor = p.reach.CountPools(), p.reach.NodeOfPool, &p.poolCursor
+	} else {
+		p.gatherRoomy(consider, promising)
+	}
 	enoughAt := p.cost + looks
-	for range bySlot {
+	for range count {
 		if !all && p.cost >= enoughAt && p.hasPlenty() {
 			return false
 		}
-		p.cursor, p.cost = (p.cursor+1)%len(bySlot), p.cost+1
-		consider(bySlot[p.cursor])
+		*cursor, p.cost = (*cursor+1)%count, p.cost+1
+		consider(nodeAt(*cursor))
 	}
 	return true
 }

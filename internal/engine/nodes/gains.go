@@ -18,6 +18,9 @@ func (x *Index) BeginTrial() { x.inTrial = true }
 // EndTrial undoes BeginTrial.
 func (x *Index) EndTrial() { x.inTrial = false }
 
+// InTrial reports whether a trial has begun and not ended.
+func (x *Index) InTrial() bool { return x.inTrial }
+
 // All yields the slots in the set, lowest first.
 func (s Set) All(yield func(int32) bool) {
 	for i, word := range s {

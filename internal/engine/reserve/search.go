@@ -76,29 +76,36 @@ func (t *Table) Next() *books.Ask {
 	return nil
 }
 
-func (t *Table) firstFor(owner *books.Queue) *books.Ask {
-	for i := range owner.IdlePools.Items {
-		at := (owner.NextPool + i) % owner.IdlePools.Len()
-		pool := owner.IdlePools.Items[at]
+func (t *Table) firstFor(owner *books.Queue) (first *books.Ask) {
+	pools := &t.books.Pools
+	mayServe := func(most *books.Roomiest) bool {
+		return t.line.First(owner, line.Goal{Admits: anyPart(func(r books.Request) bool { return most.MayAdmit(&r) })}) != nil
+	}
+	pools.FirstIdle(owner, mayServe, func(pool *books.Pool) bool {
 		if s := t.line.First(owner, line.Goal{
-			Admits: func(q *books.Queue, d demand.Demand) bool {
-				for _, part := range d.Size.EachPart {
-					if d.Size = part.Size; t.books.Pools.AdmitOn(pool.Node, books.Request{Demand: d, Queue: q}) {
-						return true
-					}
-				}
-				return false
-			},
+			Admits: anyPart(func(r books.Request) bool { return pools.AdmitOn(pool.Node, r) }),
 			Accepts: func(s *books.Shape) bool {
 				a := firstOn(pool.Node, s)
 				return a != nil && (s.Gang || pool.Serves(a)) && t.books.CanRun(a)
 			},
 		}); s != nil {
-			owner.NextPool = at
-			return firstOn(pool.Node, s)
+			first = firstOn(pool.Node, s)
 		}
+		return first != nil
+	})
+	return first
+}
+
+// anyPart makes a goal of a test for one ask, or one member of a gang.
+func anyPart(admits func(books.Request) bool) func(*books.Queue, demand.Demand) bool {
+	return func(q *books.Queue, d demand.Demand) bool {
+		for _, part := range d.Size.EachPart {
+			if d.Size = part.Size; admits(books.Request{Demand: d, Queue: q}) {
+				return true
+			}
+		}
+		return false
 	}
-	return nil
 }
 
 // firstOn returns the first of a shape's asks that requires no other node than n, or nil.
