@@ -39,6 +39,7 @@ type yield struct {
 
 func (y yielded) note(b *books.Books, leaf *books.Queue, left resource.Vector) *yield {
 	last := y[leaf]
+	left = left.Minus(leaf.Claimed.Vector()) // a gang's claim can lapse as an echo of the loss
 	if last == nil || last.config != b.Config {
 		last = &yield{config: b.Config, left: left}
 		y[leaf] = last
