@@ -74,6 +74,8 @@ func (r *Room) isStillScattered(s *demand.Shortage, l *Level, size *demand.Size,
 }
 
 // couldEverFitOneDomain is CouldEverAdmit for a gang that must run within a level.
-func (r *Room) couldEverFitOneDomain(l *Level, size *demand.Size) bool {
-	return slices.ContainsFunc(l.Domains, func(d *Domain) bool { return r.slack(d.Nodes, size, (*Node).mostPlaces) >= 0 })
+func (r *Room) couldEverFitOneDomain(l *Level, size *demand.Size, crowds []demand.Part) bool {
+	return slices.ContainsFunc(l.Domains, func(d *Domain) bool {
+		return r.slack(d.Nodes, size, (*Node).mostPlaces) >= 0 && (crowds == nil || r.slack(d.Nodes, &demand.Size{Parts: crowds}, (*Node).mostPlaces) >= 0)
+	})
 }

@@ -238,23 +238,30 @@ func (r *Room) CouldEverAdmit(size *demand.Size) bool {
 	}
 	if size.Ceiling.Layout != all.Layout {
 		size.Ceiling = demand.Ceiling{Layout: all.Layout}
-		if !slices.ContainsFunc(size.Parts, func(part demand.Part) bool { return r.isCrowdedOut(part, size) }) && (level == nil || r.couldEverFitOneDomain(level, size)) {
+		crowds := crowdsIn(size)
+		if !slices.ContainsFunc(crowds, func(crowd demand.Part) bool { return r.countCeiling(crowd).Places < crowd.Count }) &&
+			(level == nil || r.couldEverFitOneDomain(level, size, crowds)) {
 			size.Ceiling.Places = 1
 		}
 	}
 	return size.Ceiling.Places > 0
 }
 
-// isCrowdedOut keeps the parts of a gang from each counting the same places: a member takes
-// at least one place of every size that is no larger than its own.
-func (r *Room) isCrowdedOut(part demand.Part, gang *demand.Size) bool {
-	rivals := demand.Part{Size: &demand.Size{Vector: part.Size.Vector}}
-	for _, other := range gang.Parts {
-		if part.Size.FitsIn(other.Size.Vector) {
-			rivals.Count += other.Count
+// crowdsIn keeps the parts of a gang from each counting the same places. A member takes at least
+// one place of every size that is no larger than its own, so a crowd is all that want one size.
+func crowdsIn(gang *demand.Size) (crowds []demand.Part) {
+	for _, part := range gang.Parts {
+		crowd := demand.Part{Size: &demand.Size{Vector: part.Size.Vector}}
+		for _, other := range gang.Parts {
+			if part.Size.FitsIn(other.Size.Vector) {
+				crowd.Count += other.Count
+			}
+		}
+		if crowd.Count > part.Count {
+			crowds = append(crowds, crowd)
 		}
 	}
-	return rivals.Count > part.Count && r.countCeiling(rivals).Places < rivals.Count
+	return crowds
 }
 
 func (r *Room) countCeiling(part demand.Part) demand.Ceiling {
