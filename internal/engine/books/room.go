@@ -251,14 +251,14 @@ func (r *Room) CouldEverAdmit(size *demand.Size) bool {
 // one place of every size that is no larger than its own, so a crowd is all that want one size.
 func crowdsIn(gang *demand.Size) (crowds []demand.Part) {
 	for _, part := range gang.Parts {
-		crowd := demand.Part{Size: &demand.Size{Vector: part.Size.Vector}}
+		count, barredToAll := int64(0), barredFor(part.Size)
 		for _, other := range gang.Parts {
 			if part.Size.FitsIn(other.Size.Vector) {
-				crowd.Count += other.Count
+				count, barredToAll = count+other.Count, barredToAll.Without(barredToAll.Without(barredFor(other.Size)))
 			}
 		}
-		if crowd.Count > part.Count {
-			crowds = append(crowds, crowd)
+		if count > part.Count {
+			crowds = append(crowds, demand.Part{Size: &demand.Size{Vector: part.Size.Vector, Class: &demand.Class{Barred: barredToAll}}, Count: count})
 		}
 	}
 	return crowds

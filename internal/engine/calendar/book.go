@@ -198,6 +198,11 @@ func (r *request) stillHolds(k *books.Booking) bool {
 				lack = lack.Minus(reach.FreedBy(a))
 			}
 		}
+		for i, part := range k.Owner.Shape.Size.EachPart {
+			if stake.Members[i] > 0 && k.Owner.MemberOf(part).IsBarredFrom(n) {
+				return false
+			}
+		}
 		if total.Add(stake.Need); len(n.Stakes) > 1 || !n.CouldServe(k.Owner) || len(lack) > 0 || !k.Owner.MayShare(n, k.Stakes.Items[0].Node) {
 			return false
 		}

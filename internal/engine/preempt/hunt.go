@@ -106,7 +106,9 @@ func (h *hunt) member() *books.Ask { return h.unseated[len(h.unseated)-1] }
 
 // isPeculiar reports whether losing the hunt tells nothing of other asks.
 func (h *hunt) isPeculiar() bool {
-	return h.wasRefused || h.foundRoom || h.repairs > 0 || h.tour == nil && h.site.required != nil
+	app := h.head.App
+	sparesOwnGang := isMember(h.head) && app.Allocations+app.Gang.Placed() > 0
+	return h.wasRefused || h.foundRoom || h.repairs > 0 || h.tour == nil && h.site.required != nil || sparesOwnGang
 }
 
 // takeTurn goes on with the hunt for a bounded amount of work.
