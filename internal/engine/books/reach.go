@@ -46,6 +46,15 @@ func (a *Ask) Reach() Reach {
 // IsConfined reports whether the ask is confined in any resource.
 func (r *Reach) IsConfined() bool { return r.confiner != nil }
 
+// ReachHasChanged reports whether a booking on nodes was measured under other maxes or reservations.
+func (k *Booking) ReachHasChanged() bool {
+	if k.Stakes.Len() == 0 {
+		return false
+	}
+	then, now := &k.Stakes.Items[0].reach, k.Owner.Reach()
+	return then.confiner != now.confiner || !then.confined.Equal(now.confined) || !then.sealed.Equal(now.sealed)
+}
+
 // IsPlannable is false of a confined ask that has no reserved room. It is also false if some
 // of that belongs to a queue above the max, since a plan would count on it in vain.
 func (r *Reach) IsPlannable() bool {

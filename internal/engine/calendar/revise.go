@@ -27,7 +27,7 @@ func (c *Calendar) Revise() bool {
 		return true
 	}
 	if k := takeLast(&bookings.Loosened); k != nil {
-		if !c.mayBook(k.Owner) || k.Stakes.Len() == 0 && (c.credit >= k.Upkeep.Cost || c.books.Gate.Admits(k.Owner)) {
+		if !c.mayBook(k.Owner) || k.ReachHasChanged() || k.Stakes.Len() == 0 && (c.credit >= k.Upkeep.Cost || c.books.Gate.Admits(k.Owner)) {
 			c.revise(k)
 		}
 		return true
