@@ -94,10 +94,12 @@ func (o options) run(out io.Writer, startPeer func() api.SchedulerAPI) error {
 	}
 	printMachine(out, o)
 	if startPeer == nil {
+		results.choose(append(headlineTargets(), otherTargets()...), chosen)
 		printFigures(out, results, allotTrials(chosen))
-		printTargets(out, results, append(headlineTargets(), otherTargets()...), chosen)
+		printTargets(out, results)
 	} else {
-		printTargets(out, results, headlineTargets(), chosen)
+		results.choose(headlineTargets(), chosen)
+		printTargets(out, results)
 		printBacklog(out, results, chosen)
 		printFigures(out, results, results.order)
 	}

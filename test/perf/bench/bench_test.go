@@ -3,6 +3,7 @@ package bench
 import (
 	"encoding/xml"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,12 +46,13 @@ func TestTargetTable(t *testing.T) {
 		{allot, "a"}: {900_000, 100_000, 412_345}, {peer, "a"}: {10_000}, {allot, "b"}: {1, 2},
 	})
 	var out strings.Builder
-	printTargets(&out, r, []target{
+	r.choose([]target{
 		againstPeer("fast", "a", perf.Rate, atLeast(40)),
 		againstPeer("faster", "a", perf.Rate, atLeast(50)),
 		absolute("broken", "b", perf.Rate, atMost(25)),
 		absolute("not chosen", "c", perf.Rate, atMost(25)),
 	}, []string{"a", "b"})
+	printTargets(&out, r)
 	want := `
 | Workload | Allot | Compared with | Ratio | Target | Verdict |
 |---|---|---|---|---|---|
@@ -63,6 +65,25 @@ func TestTargetTable(t *testing.T) {
 	}
 	if len(r.faults) != 1 {
 		t.Errorf("faults are %v, want one", r.faults)
+	}
+}
+
+func TestComparedTrialsTakeTurns(t *testing.T) {
+	r := scripted(t, options{count: 2, scale: 1}, true, nil)
+	var runs []string
+	r.runOnce = func(t trial, _ int) (perf.Figures, error) {
+		runs = append(runs, t.String())
+		return perf.Figures{perf.Rate: 1}, nil
+	}
+	r.choose([]target{
+		againstPeer("beside the peer", "a", perf.Rate, bound{}),
+		against(trial{floor, "a"}, "beside the floor", "a", perf.Rate, bound{}),
+		against(trial{allot, "a"}, "beside another", "b", perf.Rate, bound{}),
+		against(trial{allot, "a"}, "not chosen", "c", perf.Rate, bound{}),
+	}, []string{"a", "b"})
+	printTargets(io.Discard, r)
+	if want := []string{"allot:a", "floor:a", "allot:b", "allot:a", "floor:a", "allot:b", "peer:a"}; !slices.Equal(runs, want) {
+		t.Errorf("the runs were %v, want %v", runs, want)
 	}
 }
 

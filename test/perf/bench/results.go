@@ -16,6 +16,9 @@ type results struct {
 	canRunPeer bool
 	runOnce    func(t trial, number int) (perf.Figures, error)
 
+	// targets are those that will be judged.
+	targets []target
+
 	known  record
 	order  []trial // as first asked for
 	faults []error
@@ -54,6 +57,13 @@ func newResults(o options, canRunPeer bool) (*results, error) {
 	return r, nil
 }
 
+// choose keeps the targets that concern some workloads, and can be judged.
+func (r *results) choose(targets []target, workloads []string) {
+	r.targets = slices.DeleteFunc(targets, func(t target) bool {
+		return !slices.Contains(workloads, t.subject.workload) || t.base != nil && !r.available(t.base.trial)
+	})
+}
+
 // available reports whether get can answer for the trial.
 func (r *results) available(t trial) bool {
 	return t.core != peer || r.canRunPeer || r.known.Figures[t.String()] != nil
@@ -64,38 +74,67 @@ func (r *results) get(t trial) perf.Figures {
 	if !slices.Contains(r.order, t) {
 		r.order = append(r.order, t)
 	}
-	figures, done := r.known.Figures[t.String()]
-	if !done {
-		figures = r.measure(t)
-		r.known.Figures[t.String()] = figures
+	if _, done := r.known.Figures[t.String()]; !done {
+		r.measure(r.comparedWith(t))
 		r.note(r.writeRecord())
 	}
-	return figures
+	return r.known.Figures[t.String()]
 }
 
-// measure returns the median of each figure.
-func (r *results) measure(t trial) perf.Figures {
-	count := r.count
-	if t.core == peer {
-		count = 1
-	}
-	samples := map[perf.Metric][]float64{}
-	for number := range count {
-		figures, err := r.runOnce(t, number+1)
-		if err != nil {
-			r.note(err)
-			return nil
-		}
-		for metric, value := range figures {
-			samples[metric] = append(samples[metric], value)
+// comparedWith returns a trial and those that a chain of targets compares it with, but for the peer's.
+func (r *results) comparedWith(t trial) []trial {
+	group := []trial{t}
+	for i := 0; i < len(group); i++ {
+		for _, target := range r.targets {
+			if target.base == nil || target.base.core == peer {
+				continue
+			}
+			pair := []trial{target.subject.trial, target.base.trial}
+			if at := slices.Index(pair, group[i]); at >= 0 && !slices.Contains(group, pair[1-at]) {
+				group = append(group, pair[1-at])
+			}
 		}
 	}
-	medians := perf.Figures{}
+	return group
+}
+
+// measure keeps the median of each figure. The trials take turns, so that a slow spell of the
+// machine does not fall on one side of a ratio.
+func (r *results) measure(trials []trial) {
+	samples := map[trial]map[perf.Metric][]float64{}
+	for _, t := range trials {
+		samples[t] = map[perf.Metric][]float64{}
+	}
+	for number := 1; number <= r.count; number++ {
+		for _, t := range trials {
+			if samples[t] == nil || t.core == peer && number > 1 {
+				continue
+			}
+			figures, err := r.runOnce(t, number)
+			for metric, value := range figures {
+				samples[t][metric] = append(samples[t][metric], value)
+			}
+			if r.note(err); err != nil {
+				samples[t] = nil
+			}
+		}
+	}
+	for _, t := range trials {
+		r.known.Figures[t.String()] = medians(samples[t])
+	}
+}
+
+// medians returns nil for a trial that failed.
+func medians(samples map[perf.Metric][]float64) perf.Figures {
+	if samples == nil {
+		return nil
+	}
+	figures := perf.Figures{}
 	for metric, values := range samples {
 		slices.Sort(values)
-		medians[metric] = (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+		figures[metric] = (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 	}
-	return medians
+	return figures
 }
 
 func (r *results) writeRecord() error {

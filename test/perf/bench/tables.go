@@ -63,12 +63,10 @@ func printFigures(out io.Writer, r *results, trials []trial) {
 	}
 }
 
-func printTargets(out io.Writer, r *results, targets []target, chosen []string) {
+func printTargets(out io.Writer, r *results) {
 	t := table{out, []string{"Workload", "Allot", "Compared with", "Ratio", "Target", "Verdict"}}
-	for _, target := range targets {
-		if slices.Contains(chosen, target.subject.workload) && (target.base == nil || r.available(target.base.trial)) {
-			t.row(judge(r, target)...)
-		}
+	for _, target := range r.targets {
+		t.row(judge(r, target)...)
 	}
 }
 
