@@ -25,8 +25,8 @@ lint:
 	cd k8s && CGO_ENABLED=0 go vet -tags e2e,bench ./...
 	$(MAKE) -C k8s lint
 
-# released.zip is the Go API of commit b7ed142. To move it to a later release, check that
-# out in DIR and run, in test/api: go run . -write DIR released.zip
+# released.zip is the Go API of the last release. At a release, and only once this passes,
+# move it on. In test/api: go run . -write ../.. released.zip
 apidiff:
 	cd test/api && go test ./... && go run . ../.. released.zip
 
