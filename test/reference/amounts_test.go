@@ -76,7 +76,6 @@ func (a amounts) times(n int64) amounts { return amounts{a[0] * n, a[1] * n, a[2
 // beyond is how far a exceeds b, where it does.
 func (a amounts) beyond(b amounts) amounts { return a.minus(b).atLeast(amounts{}) }
 
-// fitsIn tests only the resources that a has.
 // only keeps the resources that b has.
 func (a amounts) only(b amounts) amounts {
 	for i := range a {
@@ -85,6 +84,7 @@ func (a amounts) only(b amounts) amounts {
 	return a
 }
 
+// fitsIn tests only the resources that a has.
 func (a amounts) fitsIn(room amounts) bool {
 	return a[0] <= max(0, room[0]) && a[1] <= max(0, room[1]) && a[2] <= max(0, room[2]) && a[3] <= max(0, room[3])
 }

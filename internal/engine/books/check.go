@@ -176,7 +176,7 @@ func (c *promiseAudit) checkStakes(n *Node) {
 			c.ownedStakes--
 			c.require(stake == n.Booked(), owner, "has booked a node that is booked already")
 			c.require(stake.Node == n && stake.Booking.Stakes.Has(stake) && owner.Booking() == stake.Booking, owner, "has a stake outside its booking")
-			c.require(stake.kept.FitsIn(stake.keptFirmly) && stake.keptFirmly.FitsIn(stake.Need.Max(stake.reach.fence(n, stake.Need))), owner, "keeps more of a node than it needs")
+			c.require(stake.kept.FitsIn(stake.keptFirmly) && stake.keptFirmly.FitsIn(stake.Need.Max(stake.reach.keptBeside(n, stake.Need))), owner, "keeps more of a node than it needs")
 		}
 	}
 }

@@ -113,10 +113,10 @@ func (r *Reach) LackOn(n *Node, need resource.Vector) (lack resource.Vector) {
 	return lack
 }
 
-// fence returns the shared room on a node that a confined owner keeps while it wants reserved
+// keptBeside returns the shared room on a node that a confined owner keeps while it wants reserved
 // room there. It could use none of it, but work in its queue that was let in for that room
 // would draw the reserved room instead.
-func (r *Reach) fence(n *Node, wanted resource.Vector) resource.Vector {
+func (r *Reach) keptBeside(n *Node, wanted resource.Vector) resource.Vector {
 	return only(n.Capacity, only(wanted, r.confined.Minus(r.sealed)))
 }
 

@@ -194,8 +194,8 @@ func (s *Bookings) measure(stake *Stake) {
 		kept, wanted = kept.Minus(freed), wanted.Minus(freed)
 	}
 	if clear(guessed); reach.IsConfined() {
-		kept = kept.Minus(reach.confined).Max(reach.fence(n, wanted))
-		keptFirmly = keptFirmly.Minus(reach.confined).Max(reach.fence(n, wantedFirmly))
+		kept = kept.Minus(reach.confined).Max(reach.keptBeside(n, wanted))
+		keptFirmly = keptFirmly.Minus(reach.confined).Max(reach.keptBeside(n, wantedFirmly))
 	}
 	keepsAsMuch := stake.kept.FitsIn(kept) && stake.keptFirmly.FitsIn(keptFirmly) && stake.wanted.FitsIn(wanted) && stake.wantedFirmly.FitsIn(wantedFirmly)
 	if !keepsAsMuch && n.hasAnyRoom() {

@@ -29,7 +29,8 @@ const maxDoubted = 16
 // says that an earlier one may lack only room.
 func (l *Line) Next() (s *books.Shape, passedOver bool) {
 	b, root := l.books, l.books.Queues.Root
-	if b.Bookings.DoubtsAll = false; l.ranks.stale && l.find(root, Goal{}) == nil {
+	b.Bookings.DoubtsAll = false
+	if l.ranks.stale && l.find(root, Goal{}) == nil {
 		return nil, l.search.passedOver
 	}
 	if l.catchUp(); l.flowing {

@@ -80,7 +80,7 @@ func (s *shedder) watch(q *books.Queue) {
 	over := s.over[q]
 	switch {
 	case over == nil && s.stillOver.Has(q) && s.stillOverSince == s.changes:
-		return
+		return // it has shed all that it can, until rewatch finds a change
 	case over == nil:
 		over = &overMax{queue: q, since: s.books.Env.Now}
 	case over.timer.At == over.since.Add(delay):
